@@ -1,0 +1,1 @@
+"""Where ids become codes and times become integers. Later layers see nothing else."""

@@ -1,0 +1,82 @@
+"""The arrays that hold traces, and how kernels read them as of a moment."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nextwave.kernels import kernel, subkernel
+
+# `other` is the code on the other side. `tick` counts the log's earlier adoptions: ages are
+# measured in ticks, so that quiet nights and stray dates do not make everything look old.
+ENTRY = np.dtype([("time", np.int64), ("other", np.int32), ("tick", np.int32)])
+START, LENGTH, ROOM = range(3)
+
+
+class Rows(NamedTuple):
+    """One trace per user, or per item, each in time order and with room to grow."""
+
+    spans: np.ndarray  # (states, 3) int64: START, LENGTH and ROOM within `entries`
+    entries: np.ndarray  # ENTRY
+
+
+class View(NamedTuple):
+    """The traces as one side sees them. Users ask for items, or items ask for users."""
+
+    askers: Rows
+    answers: Rows
+    times: np.ndarray  # the timeline: when each adoption happened,
+    asked: np.ndarray  # its code on the askers' side,
+    answered: np.ndarray  # and its code on the answers' side
+
+
+class Moment(NamedTuple):
+    before: int  # only adoptions before this time count
+    now: int  # ages in time are measured from here
+    tick: int  # how many adoptions of the timeline count
+
+
+@subkernel
+def count_before(entries: np.ndarray, time: int) -> int:
+    """How many of a trace's entries are earlier than `time`."""
+    low, high = 0, len(entries)
+    if high == 0 or entries[high - 1].time < time:
+        return high
+    while low < high:
+        middle = (low + high) >> 1
+        if entries[middle].time < time:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@subkernel
+def trace(rows: Rows, state: int, before: int) -> np.ndarray:
+    """A state's trace as it stood before a time. An unknown state has an empty one."""
+    if state < 0:
+        return rows.entries[0:0]
+    start = rows.spans[state, START]
+    entries = rows.entries[start : start + rows.spans[state, LENGTH]]
+    return entries[0 : count_before(entries, before)]
+
+
+@subkernel
+def scramble(user: int, item: int) -> np.int64:
+    """A distinct, random-looking number for each pair. It orders ties, where ids would mislead."""
+    key = (np.uint64(user) << np.uint64(32)) | np.uint64(item)
+    key = (key ^ (key >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
+    key = (key ^ (key >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+    return np.int64(key ^ (key >> np.uint64(32)))
+
+
+@kernel
+def measure(rows: Rows, before: int, lengths: np.ndarray) -> None:
+    for state in range(len(lengths)):
+        lengths[state] = len(trace(rows, state, before))
+
+
+def trace_of(rows: Rows, state: int, before: int) -> np.ndarray:
+    """`trace`, for Python."""
+    start, length, _ = rows.spans[state] if state >= 0 else (0, 0, 0)
+    entries = rows.entries[start : start + length]
+    return entries[: np.searchsorted(entries["time"], before)]
