@@ -45,6 +45,11 @@ def subkernel(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """Like `subkernel`, for a function that returns a slice, which only inlining allows here."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def cores() -> int:
     """How many threads to use: NEXTWAVE_THREADS, or every core that this process may run on."""
     return max(1, int(os.environ.get("NEXTWAVE_THREADS") or numba.config.NUMBA_DEFAULT_NUM_THREADS))

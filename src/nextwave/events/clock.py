@@ -115,6 +115,11 @@ class Clock:
             raise NextwaveError(f"On this log, {field} must be {cure}.", field)
         return amount // _MICROSECOND if isinstance(amount, timedelta) else round(amount * SECOND)
 
+    def rounded(self, duration: float) -> int:
+        """The round duration nearest in ratio: a unit of time, or a power of ten of steps."""
+        sizes = [10**n for n in range(10)] if self.steps else _UNITS.values()
+        return SECOND * min(sizes, key=lambda s: abs(math.log(max(duration, 1) / SECOND / s)))
+
     def spoken(self, duration: float) -> str:
         """A duration in words, rounded up to two digits or so.
 

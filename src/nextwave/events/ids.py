@@ -126,7 +126,7 @@ class Ids:
         """The column in the type of these ids, which is widened first if it must be."""
         if column.dtype == self.dtype:
             return column
-        dtype = self._type_holding(column) if self._size else column.dtype
+        dtype = self._type_holding(column)
         if dtype != self.dtype:
             self._values, self.dtype = self.all().cast(dtype).to_numpy(writable=True), dtype
             self.__dict__.pop("_codes", None)

@@ -4,7 +4,7 @@ import numpy as np
 
 from nextwave.events.clock import EVER
 from nextwave.kernels import kernel, subkernel
-from nextwave.traces.rows import LENGTH, ROOM, START, Rows, View, scramble, trace
+from nextwave.traces.rows import LENGTH, ROOM, START, Rows, View, adopted_at, scramble
 
 # The tallies that `insert` keeps: entries in use on either side (indexed by side), then these.
 TIMELINE, ADOPTIONS, CHANGES = 2, 3, 4
@@ -21,7 +21,7 @@ def insert(
     """Insert events, as users see them, until an array is full. Return how many were taken."""
     for event in range(len(times)):
         user, item, time = np.int64(users[event]), np.int64(items[event]), times[event]
-        known = _adopted_at(view, user, item)
+        known = adopted_at(view, user, item)
         if known <= time:
             continue
         for side in range(2):
@@ -35,19 +35,6 @@ def insert(
         tally[ADOPTIONS] += known == EVER
         tally[CHANGES] += 1
     return len(times)
-
-
-@subkernel
-def _adopted_at(view: View, user: int, item: int) -> int:
-    """When the user adopted the item, or EVER. The shorter of the two traces is searched."""
-    if view.askers.spans[user, LENGTH] <= view.answers.spans[item, LENGTH]:
-        entries, wanted = trace(view.askers, user, np.int64(EVER)), item
-    else:
-        entries, wanted = trace(view.answers, item, np.int64(EVER)), user
-    for position in range(len(entries)):
-        if entries[position].other == wanted:
-            return entries[position].time
-    return EVER
 
 
 @subkernel
@@ -87,9 +74,7 @@ def _enter_timeline(view: View, tally: np.ndarray, user: int, item: int, time: i
 
 
 @subkernel
-def _place(
-    rows: Rows, side: int, pair: tuple[int, int], time: int, tick: int, moved: bool
-) -> None:
+def _place(rows: Rows, side: int, pair: tuple[int, int], time: int, tick: int, moved: bool) -> None:
     """Insert an adoption in one of its traces, or move it to an earlier time."""
     span, other = rows.spans[pair[side]], pair[1 - side]
     entries = rows.entries[span[START] : span[START] + span[ROOM]]

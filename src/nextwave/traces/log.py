@@ -1,4 +1,4 @@
-"""A log of adoptions: its ids, its clock and its traces."""
+"""A log of adoptions: its ids, its clock, its catalogue and its traces."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import polars as pl
 from nextwave import limits
 from nextwave.columns import ID_OF_SIDE, ITEM, ITEMS, TIME, USER, USERS
 from nextwave.errors import NextwaveError
+from nextwave.events.catalogue import Catalogue
 from nextwave.events.clock import EVER, Clock
 from nextwave.events.ids import Ids
 from nextwave.kernels import in_chunks, kernel
@@ -18,6 +19,7 @@ from nextwave.traces.rows import LENGTH, Moment, Rows, View, measure
 # The newest events are strays if they come at less than this share of the log's usual pace,
 STRAY_PACE = 0.02
 STRAY_SHARE = 0.02  # and are at most this share of the log.
+PERIOD_SHARE = 0.03
 
 
 class Adoptions(NamedTuple):
@@ -29,7 +31,7 @@ class Adoptions(NamedTuple):
 class Log:
     def __init__(self, ids: tuple[Ids, Ids], clock: Clock, view: View) -> None:
         """Take over packed traces, as users see them."""
-        self.ids, self.clock = ids, clock
+        self.ids, self.clock, self.catalogue = ids, clock, Catalogue()
         size = int(view.askers.spans[:, LENGTH].sum())
         self._tally = np.array([size, size, len(view.times), size, 0], np.int64)
         self._set(view)
@@ -61,12 +63,23 @@ class Log:
         """The times of the timeline, in order."""
         return self.views[USERS].times[: self._tally[TIMELINE]]
 
+    @property
+    def start(self) -> int:
+        """When the log's main activity begins."""
+        return -_main_end(-self.times[::-1]) if len(self) else 0
+
     def moment(self, at: int | None = None) -> Moment:
         """The log as it stood at a time; or all of it, as of the end of its main activity."""
         times = self.times
         if at is None:
-            return Moment(EVER, _main_end(times) + 1 if len(times) else 0, len(times))
+            return Moment(EVER, _main_end(times) if len(times) else 0, len(times))
         return Moment(at, at, int(times.searchsorted(at)))
+
+    def usual_period(self, moment: Moment) -> int:
+        """A round period that holds a fair share of the log: the default horizon of a forecast."""
+        times = self.times[: self.times.searchsorted(moment.end)]
+        newer_half = int(times[-1] - times[len(times) // 2]) if len(times) else 0
+        return self.clock.rounded(2 * PERIOD_SHARE * newer_half)
 
     def lengths(self, side: int, before: int = EVER) -> np.ndarray:
         """How many adoptions each user, or each item, had before a time."""
@@ -95,10 +108,7 @@ class Log:
     def add(self, events: pl.DataFrame) -> None:
         """Take in events as `read_events` gives them."""
         _check_size(len(self) + len(events))
-        column = events.get_column(TIME)
-        if not len(self):
-            self.clock = Clock.of(column)
-        times = self.clock.encode(column)
+        times = self.clock.encode(events.get_column(TIME))
         users = self.ids[USERS].add(events.get_column(USER), times)
         items = self.ids[ITEMS].add(events.get_column(ITEM), times)
         if len(times) > 1:
@@ -108,6 +118,11 @@ class Log:
         while (taken := insert(self.views[USERS], self._tally, users, items, times)) < len(times):
             self._reserve_entries((users[taken], items[taken]))
             users, items, times = users[taken:], items[taken:], times[taken:]
+
+    def describe(self, catalogue: Catalogue) -> None:
+        if catalogue is not self.catalogue:
+            self.catalogue = catalogue
+            self._tally[CHANGES] += 1
 
     def _set(self, view: View) -> None:
         self.views = view, View(view.answers, view.askers, view.times, view.answered, view.asked)
@@ -157,7 +172,8 @@ def _main_end(times: np.ndarray) -> int:
     pace = STRAY_PACE * (edge - middle) / (times[edge] - times[middle])
     end, lead, back = last, 0.0, 1
     while back <= tail:
-        if (gain := pace * (times[last] - times[last - back]) - back) > lead:
+        gain = pace * (times[last] - times[last - back]) - back
+        if gain > lead:
             end, lead = last - back, gain
         back += 1 + back // 8
     return times[end]

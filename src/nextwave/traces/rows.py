@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextwave.kernels import kernel, subkernel
+from nextwave.events.clock import EVER, SECOND
+from nextwave.kernels import inlined, kernel, subkernel
 
 # `other` is the code on the other side. `tick` counts the log's earlier adoptions: ages are
 # measured in ticks, so that quiet nights and stray dates do not make everything look old.
 ENTRY = np.dtype([("time", np.int64), ("other", np.int32), ("tick", np.int32)])
 START, LENGTH, ROOM = range(3)
+GUEST_PACE = 60 * SECOND  # the delay assumed between a guest's adoptions
 
 
 class Rows(NamedTuple):
@@ -34,6 +36,11 @@ class Moment(NamedTuple):
     now: int  # ages in time are measured from here
     tick: int  # how many adoptions of the timeline count
 
+    @property
+    def end(self) -> int:
+        """The exclusive end of a period that reaches up to now."""
+        return min(self.now + 1, self.before)
+
 
 @subkernel
 def count_before(entries: np.ndarray, time: int) -> int:
@@ -51,13 +58,31 @@ def count_before(entries: np.ndarray, time: int) -> int:
 
 
 @subkernel
-def trace(rows: Rows, state: int, before: int) -> np.ndarray:
-    """A state's trace as it stood before a time. An unknown state has an empty one."""
+def _extent(rows: Rows, state: int, before: int) -> tuple[int, int]:
     if state < 0:
-        return rows.entries[0:0]
+        return 0, 0
     start = rows.spans[state, START]
     entries = rows.entries[start : start + rows.spans[state, LENGTH]]
-    return entries[0 : count_before(entries, before)]
+    return start, start + count_before(entries, before)
+
+
+@inlined
+def trace(rows: Rows, state: int, before: int) -> np.ndarray:
+    """A state's trace as it stood before a time. An unknown state has an empty one."""
+    extent = _extent(rows, np.int64(state), np.int64(before))
+    return rows.entries[extent[0] : extent[1]]
+
+
+@subkernel
+def adopted_at(view: View, asker: int, answer: int) -> int:
+    """The time of the adoption that joins two states, or EVER. The shorter trace is searched."""
+    own = view.askers.spans[asker, LENGTH] <= view.answers.spans[answer, LENGTH]
+    rows, state, wanted = (view.askers, asker, answer) if own else (view.answers, answer, asker)
+    start = rows.spans[state, START]
+    for position in range(start, start + rows.spans[state, LENGTH]):
+        if rows.entries[position].other == wanted:
+            return rows.entries[position].time
+    return EVER
 
 
 @subkernel
@@ -80,3 +105,18 @@ def trace_of(rows: Rows, state: int, before: int) -> np.ndarray:
     start, length, _ = rows.spans[state] if state >= 0 else (0, 0, 0)
     entries = rows.entries[start : start + length]
     return entries[: np.searchsorted(entries["time"], before)]
+
+
+@kernel
+def mark_strangers(rows: Rows, states: np.ndarray, before: int, strangers: np.ndarray) -> None:
+    """Flag the states that had no adoption before a time."""
+    for row in range(len(states)):
+        strangers[row] = len(trace(rows, states[row], before)) == 0
+
+
+def guest_rows(codes: list[int], moment: Moment) -> Rows:
+    """The one trace of a guest who has just adopted these, in this order."""
+    entries = np.zeros(len(codes), ENTRY)
+    entries["other"], entries["tick"] = codes, moment.tick
+    entries["time"] = moment.now - GUEST_PACE * np.arange(len(codes), 0, -1)
+    return Rows(np.array([[0, len(codes), len(codes)]], np.int64), entries)

@@ -1,0 +1,1 @@
+"""The default method: chains at several time scales, momentum, and a blend learned from the log."""

@@ -1,0 +1,1 @@
+"""The `Recommender`: questions in ids and dates go in, and tables come out."""

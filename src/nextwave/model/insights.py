@@ -1,0 +1,37 @@
+"""The questions about a log as a whole, and the reasons behind one answer."""
+
+import numpy as np
+import polars as pl
+
+from nextwave.columns import ITEMS, USERS
+from nextwave.events.clock import Duration
+from nextwave.events.ids import Id
+from nextwave.model.answers import best
+from nextwave.model.filters import Filters, ask_for
+from nextwave.model.fitted import Fitted
+from nextwave.model.settings import check_choice
+from nextwave.traces.rows import Moment
+
+
+def trending(
+    fitted: Fitted, k: int, horizon: Duration | None, by: str, filters: Filters
+) -> pl.DataFrame:
+    check_choice("by", by, ("adopters", "growth"))
+    log = fitted.log
+    ask = ask_for(log, ITEMS, k, filters)
+    horizon = fitted.settings.horizon if horizon is None else horizon
+    period = None if horizon is None else log.clock.duration(horizon)
+    if fitted.settings.method == "paper" and by == "adopters":
+        scores = fitted.method.spread(period, ask.moment)
+        return best(log, ITEMS, scores, ask, score=scores)
+    forecast = fitted.flow.forecast(period, ask.moment)
+    order = forecast.score if by == "adopters" else forecast.growth
+    return best(log, ITEMS, order, ask, **forecast._asdict())
+
+
+def leaders(fitted: Fitted, k: int, filters: Filters) -> pl.DataFrame:
+    raise NotImplementedError
+
+
+def explain(fitted: Fitted, user: Id, item: Id, moment: Moment) -> pl.DataFrame:
+    raise NotImplementedError

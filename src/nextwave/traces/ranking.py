@@ -1,0 +1,86 @@
+"""What every method is asked and what it returns, in codes."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from nextwave.kernels import kernel
+from nextwave.traces.log import Log
+from nextwave.traces.rows import START, Moment, Rows, trace
+
+NONE = -1
+EVERYTHING = np.empty(0, np.bool_)
+RISING_OVER = 16  # a state's pace is taken over this many of its newest adoptions
+
+
+class Ask(NamedTuple):
+    moment: Moment
+    k: int
+    allowed: np.ndarray  # one flag per possible answer, or EVERYTHING
+    keep_seen: bool
+
+
+class Ranking(NamedTuple):
+    """One row of `k` per asker, best first. A row that falls short ends in NONE."""
+
+    answers: np.ndarray  # int32
+    scores: np.ndarray  # float64
+
+    @classmethod
+    def empty(cls, askers: int, k: int) -> "Ranking":
+        return cls(np.full((askers, k), NONE, np.int32), np.zeros((askers, k)))
+
+
+class Method(Protocol):
+    """Methods read the log as it is when asked. Many threads may ask at once."""
+
+    def rank(self, side: int, askers: np.ndarray, ask: Ask) -> Ranking:
+        """Rank the other side for askers on `side`. An asker's code is negative if unknown."""
+
+    def links(self, side: int, states: np.ndarray, forward: bool, ask: Ask) -> Ranking:
+        """Rank the states that come after, or before, these in the chain over `side`."""
+
+    def spread(self, horizon: int | None, moment: Moment) -> np.ndarray:
+        """How far each item is about to spread."""
+
+
+def rising(log: Log, side: int, ask: Ask) -> np.ndarray:
+    """The allowed states on `side` that have an adoption, those at the highest pace first."""
+    lengths = log.lengths(side, ask.moment.before)
+    states = np.flatnonzero(lengths * ask.allowed if len(ask.allowed) else lengths)
+    spans, entries = log.views[side].askers
+    ends, counts = spans[states, START] + lengths[states], np.minimum(lengths[states], RISING_OVER)
+    ages = (
+        np.int64(2 * ask.moment.tick) - entries["tick"][ends - counts] - entries["tick"][ends - 1]
+    )
+    pace = counts / (np.maximum(ages, 0) + 1 + ask.moment.tick / 100)
+    return states[np.argsort(-pace, kind="stable")].astype(np.int32)
+
+
+@kernel
+def top_up(
+    ranking: Ranking,
+    histories: Rows,
+    askers: np.ndarray,
+    reserve: np.ndarray,
+    ask: Ask,
+    taken_by: np.ndarray,
+) -> None:
+    """Fill short rows from `reserve`, at a score of zero. `taken_by` starts as all NONE."""
+    for row in range(len(askers)):
+        answers, size = ranking.answers[row], 0
+        if answers[-1] != NONE:
+            continue
+        while answers[size] != NONE:
+            taken_by[answers[size]] = row
+            size += 1
+        if not ask.keep_seen:
+            seen = trace(histories, askers[row], ask.moment.before)
+            for position in range(len(seen)):
+                taken_by[seen[position].other] = row
+        for state in reserve:
+            if taken_by[state] != row:
+                answers[size] = state
+                size += 1
+                if size == len(answers):
+                    break
