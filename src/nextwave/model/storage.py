@@ -2,10 +2,13 @@
 
 import io
 import json
+import mmap
 import os
+import sys
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
+from weakref import WeakSet
 
 import numpy as np
 import polars as pl
@@ -29,6 +32,8 @@ FORMAT = 1
 SIDES = ("users", "items")
 TIMELINE = {"timeline.times": np.int64, "timeline.users": np.int32, "timeline.items": np.int32}
 HEADER_START = 8  # a safetensors file opens with its header's size, then that header as JSON
+MAP_NORESERVE = 0x4000  # Linux's flag, which Python names only from 3.13
+MAPPINGS: WeakSet[mmap.mmap] = WeakSet()  # those in use, whose pages a cluster's worker gives back
 
 PathLike = str | os.PathLike[str]
 
@@ -87,9 +92,20 @@ def load(path: PathLike, mapped: bool = False) -> Fitted:
     raise NextwaveError(f"{path} is from a newer nextwave. Upgrade to read it.", "path")
 
 
+def mapped_bytes(path: Path) -> np.ndarray:
+    """A file's bytes, read as they are needed. Changes to them never reach the file."""
+    with path.open("rb") as file:
+        if sys.platform == "linux":  # which otherwise refuses a file larger than its memory
+            mapping = mmap.mmap(file.fileno(), 0, flags=mmap.MAP_PRIVATE | MAP_NORESERVE)
+        else:
+            mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    MAPPINGS.add(mapping)
+    return np.frombuffer(mapping, np.uint8)
+
+
 def _arrays(path: Path, mapped: bool) -> dict[str, np.ndarray]:
     """Each tensor's bytes. safetensors' own reader cannot leave them on disk."""
-    content = np.asarray(np.memmap(path, mode="c")) if mapped else np.fromfile(path, np.uint8)
+    content = mapped_bytes(path) if mapped else np.fromfile(path, np.uint8)
     start = HEADER_START + int(content[:HEADER_START].view("<u8")[0])
     header = json.loads(content[HEADER_START:start].tobytes())
     del header["__metadata__"]
