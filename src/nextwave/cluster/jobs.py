@@ -1,0 +1,118 @@
+"""A job: a connection to the workers, and a scratch folder that they share."""
+
+import logging
+import shutil
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from distributed import Client, KilledWorker, LocalCluster, as_completed
+
+from nextwave import progress
+from nextwave.errors import NextwaveError
+from nextwave.kernels import cores
+from nextwave.model.storage import PathLike
+
+Cluster = Client | str  # a client, a scheduler's address, or "local"
+
+CONNECT_SECONDS = 5
+MEMORY_PER_ROW = 3000  # bytes of a thread's memory per row of a piece: ten times what a task needs
+LARGEST_PIECE = 2_000_000  # rows; larger pieces are no faster
+
+
+@dataclass(frozen=True)
+class Job:
+    client: Client
+    target: Path
+    scratch: Path  # beside the target, so that one rename publishes the result
+    threads: int  # on all workers together
+    piece: int  # how many rows one task may hold
+
+    def run(self, name: str, tasks: Iterable[Any]) -> list[Any]:
+        """The results of delayed tasks. Tasks return little, and leave their data in `scratch`."""
+        futures = self.client.compute(list(tasks))
+        try:
+            for done, future in enumerate(as_completed(futures, loop=self.client.loop), 1):
+                if future.status != "finished":
+                    future.result()
+                progress.report(name, done, len(futures))
+            return self.client.gather(futures)
+        except KilledWorker as error:
+            cure = "Give each more memory or fewer threads, or see their logs"
+            raise NextwaveError(f"{name}: workers kept dying. {cure}.", "client") from error
+        except CancelledError as error:
+            message = f"{name}: the scheduler went away or cancelled the job. Run it again."
+            raise NextwaveError(message, "client") from error
+        finally:
+            for future in futures:
+                future.release()
+
+    def publish(self, draft: Path) -> None:
+        if self.target.exists():
+            shutil.copymode(self.target, draft)
+        if draft.is_dir() and self.target.exists():  # a rename cannot replace a full folder
+            self.target.rename(self.scratch / "earlier")
+        draft.replace(self.target)
+
+
+@contextmanager
+def job_for(cluster: Cluster, target: PathLike) -> Iterator[Job]:
+    target = Path(target).expanduser().resolve()
+    if not target.parent.is_dir():
+        raise NextwaveError(f"The folder {target.parent} does not exist. Make it first.", "output")
+    with _scratch(target.parent) as scratch, _connected(cluster) as client:
+        sees = client.run(scratch.is_dir, on_error="ignore")
+        if blind := [worker for worker, seen in sees.items() if not seen]:
+            message = f"The worker {blind[0]} cannot see {target.parent}. Write to shared storage."
+            raise NextwaveError(message, "output")
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        if not workers:
+            logging.getLogger("nextwave").warning("Waiting for the cluster to have a worker.")
+        shares = [w["memory_limit"] // w["nthreads"] // MEMORY_PER_ROW for w in workers]
+        piece = min([LARGEST_PIECE, *filter(None, shares)])
+        yield Job(client, target, scratch, sum(w["nthreads"] for w in workers) or 1, piece)
+
+
+def local_cluster(workers: int, **options: Any) -> LocalCluster:
+    """Worker processes of one thread each, which listen on loopback alone."""
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",  # Dask serves health routes even with no dashboard
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.CRITICAL,
+        env={"NEXTWAVE_THREADS": "1", "POLARS_MAX_THREADS": "1"},
+        **options,
+    )
+
+
+@contextmanager
+def _connected(cluster: Cluster) -> Iterator[Client]:
+    with ExitStack() as opened:
+        if cluster == "local":
+            cluster = opened.enter_context(local_cluster(cores())).scheduler_address
+        if isinstance(cluster, str):
+            try:
+                client = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
+            except (OSError, ValueError) as error:
+                cure = "Check that it runs, and write it as tcp://HOST:PORT"
+                message = f"No Dask scheduler answers at {cluster}. {cure}."
+                raise NextwaveError(message, "client") from error
+            cluster = opened.enter_context(client)
+        with cluster.as_current():
+            yield cluster
+
+
+@contextmanager
+def _scratch(parent: Path) -> Iterator[Path]:
+    scratch = Path(mkdtemp(prefix=".nextwave-", dir=parent))
+    try:
+        yield scratch
+    finally:
+        # Tasks of a failed job may still be running. Once it is renamed, they cannot refill it.
+        shutil.rmtree(scratch.rename(f"{scratch}-done"), ignore_errors=True)
