@@ -1,0 +1,5 @@
+"""The service: a database that is the truth, and a model in memory that follows it."""
+
+from nextwave.server.running import serve
+
+__all__ = ["serve"]
