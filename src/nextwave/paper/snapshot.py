@@ -1,0 +1,80 @@
+"""A log as the paper's method sees it at one moment: its adoptions, its tags and its two chains."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from nextwave.columns import ITEM, ITEMS, TAG, TIME, USERS
+from nextwave.paper.approximate import Resolvent
+from nextwave.paper.chain import EXACT, Detail, Likeness, chain_of
+from nextwave.paper.exact import Occupancy
+from nextwave.traces.building import rows_of, tie_order
+from nextwave.traces.log import Log
+
+EXACT_STATES = 5000
+# Beyond that, the detail that a chain can afford: these totals are shared out, down to a floor.
+STEPS, LEAST_REACH = 100_000_000, 32
+JUMPS, LEAST_WIDTH = 50_000_000, 64
+SOLVED_WIDTH = 128  # with a horizon, each question passes over all jumps dozens of times
+
+# Rows of weights on states, times L / Δt if forward and otherwise times its transpose.
+Walk = Callable[[csr_array, bool], Any]
+
+
+class Snapshot:
+    """States are numbered afresh, so those that are later or off the topic cost nothing."""
+
+    def __init__(self, log: Log, before: int, topic: str | None) -> None:
+        users, items, times = log.adoptions(before)
+        order = np.lexsort((tie_order(users, items), times))
+        if topic is not None and len(order):
+            wanted = log.ids[ITEMS].find(log.catalogue.tagged(topic, before, "topic"))
+            order = order[np.isin(items[order], wanted)]
+        (user_codes, users), (item_codes, items) = (
+            np.unique(codes[order], return_inverse=True) for codes in (users, items)
+        )
+        users, items, times = users.astype(np.int32), items.astype(np.int32), times[order]
+        self.codes = user_codes, item_codes  # of each state, in the log
+        self.sizes = len(user_codes), len(item_codes)
+        self.traces = tuple(
+            rows_of(own, other, times, size)
+            for own, other, size in zip((users, items), (items, users), self.sizes)
+        )
+        adopted = csr_array((np.ones(len(times)), (users, items)), self.sizes)
+        self.adopted = adopted, adopted.T.tocsr()  # X, as each side sees it
+        self._tags = log.catalogue.coded_tags(log.ids[ITEMS]).filter(pl.col(TIME) < before)
+
+    def picked(self, side: int, codes: np.ndarray) -> csr_array:
+        """A row for each code with a one at its state, or with nothing if it has none."""
+        states = self.codes[side].searchsorted(codes).clip(max=self.sizes[side] - 1)
+        rows = np.flatnonzero(self.codes[side][states] == codes)
+        ones = np.ones(len(rows)), (rows.astype(np.int32), states[rows].astype(np.int32))
+        return csr_array(ones, (len(codes), self.sizes[side]))
+
+    def is_exact(self, side: int) -> bool:
+        return self.sizes[side] <= EXACT_STATES
+
+    def walk(self, side: int, horizon: int | None, weight: float, similarity: float) -> Walk:
+        """Build and solve the chain over a side. With no horizon, P stands in for L / Δt."""
+        size, exact = self.sizes[side], self.is_exact(side)
+        reach = max(STEPS // self.adopted[side].nnz, LEAST_REACH)
+        width = max(JUMPS // size, LEAST_WIDTH)
+        detail = Detail(reach, width if horizon is None else min(width, SOLVED_WIDTH))
+        likeness = Likeness.none(size) if side == USERS else self._likeness(weight, similarity)
+        chain = chain_of(
+            self.traces[side], self.traces[1 - side], likeness, EXACT if exact else detail
+        )
+        if horizon is not None:
+            return Occupancy(chain, horizon) if exact else Resolvent(chain, horizon)
+        jumps = chain.jumps.T.tocsr(), chain.jumps
+        return lambda starts, forward: starts @ jumps[forward]
+
+    def _likeness(self, weight: float, similarity: float) -> Likeness:
+        tags = self._tags.filter(np.isin(self._tags[ITEM].to_numpy(), self.codes[ITEMS]))
+        coded = pl.col(TAG).str.to_lowercase().rank("dense").cast(pl.Int64)
+        items, names = tags.select(ITEM, coded).unique().sort(ITEM, TAG)
+        starts = np.r_[items.to_numpy().searchsorted(self.codes[ITEMS]), len(items)]
+        return Likeness(starts, names.to_numpy(writable=True), float(weight), float(similarity))
