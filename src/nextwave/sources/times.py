@@ -1,0 +1,125 @@
+"""Columns of times: instants in UTC or step numbers, with null for what cannot be read."""
+
+import time
+from datetime import UTC, datetime
+
+import polars as pl
+
+from nextwave.sources.dates import INSTANT, in_zone, parse_dates
+from nextwave.sources.options import Options
+
+_FIRST = int(datetime(1000, 1, 1, tzinfo=UTC).timestamp()) * 10**6  # before it: typos, blanks
+_LAST = int(datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC).timestamp()) * 10**6 + 999_999
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_STEPS_BELOW = 10**8  # as seconds, these would all be before March 1973
+_SECONDS_BELOW = 10**11  # the year 5138, and also 1973 in milliseconds
+_MODERN = (6 * 10**8, 42 * 10**8)  # 1989 to 2103, in seconds: only one unit puts a number here
+_COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H%M", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_ROUNDED = r"^[0-9](\.[0-9]{1,5})?E\+[0-9]+$"  # a spreadsheet has kept six digits at most
+
+
+def are_possible(instants: pl.Series) -> bool:
+    ticks = instants.cast(pl.Int64)
+    return _FIRST <= (ticks.min() or 0) and (ticks.max() or 0) <= _LAST  # type: ignore[operator]
+
+
+def read_times(column: pl.Series, options: Options) -> pl.Series:
+    if column.null_count() == len(column) or column.dtype.is_nested():
+        return pl.Series(dtype=INSTANT).extend_constant(None, len(column))
+    if column.dtype in (pl.Datetime, pl.Date):
+        times = in_zone(column, options.timezone)
+    elif column.dtype == pl.Duration:
+        times = column.dt.total_microseconds() / 10**6
+    elif column.dtype.is_integer() or column.dtype.is_float():
+        times = _from_numbers(column, options)
+    else:
+        times = _from_text(column.cast(pl.String, strict=False), options)
+    if times.dtype.is_numeric() or are_possible(times):
+        return times
+    return times.set(~times.cast(pl.Int64).is_between(_FIRST, _LAST), None)
+
+
+def _from_text(column: pl.Series, options: Options) -> pl.Series:
+    if options.time_format not in (None, *_PER_SECOND):
+        return parse_dates(column.str.strip_chars(), options.time_format, options.timezone)
+    # Start with whichever kind comes first, so that a clean column is parsed once.
+    if _numbers(column.head(1)).null_count() and not options.time_format:
+        times = parse_dates(column, None, options.timezone)
+        if times.null_count() == column.null_count():
+            return times
+        others = _from_numbers(_numbers(column), options)
+    else:
+        others = _from_numbers(_numbers(column), options)
+        if others.null_count() == column.null_count():
+            return others
+        times = parse_dates(column.set(others.is_not_null(), None), None, options.timezone)
+    if not others.dtype.is_numeric():
+        return times.fill_null(others)
+    return others if others.count() > times.count() else times  # steps and dates do not mix
+
+
+def _numbers(column: pl.Series) -> pl.Series:
+    whole = column.cast(pl.Int64, strict=False)
+    if whole.null_count() == column.null_count():
+        return whole
+    column = column.str.strip_chars()
+    whole = column.cast(pl.Int64, strict=False)
+    real = column.set(column.str.contains(_ROUNDED), None).cast(pl.Float64, strict=False)
+    real = real.set(~real.is_finite(), None)
+    return whole.fill_null(real.cast(pl.Int64, strict=False)) if (real % 1 == 0).all() else real
+
+
+def _from_numbers(column: pl.Series, options: Options) -> pl.Series:
+    if column.dtype.is_float():
+        column = column.cast(pl.Float64).set(~column.is_finite(), None)
+    else:
+        column = column.cast(pl.Int64, strict=False)
+    unit = options.time_format
+    if unit not in (None, *_PER_SECOND):
+        digits = column.cast(pl.Int64, strict=False).cast(pl.String)
+        return parse_dates(digits, unit, options.timezone)
+    if unit in _PER_SECOND:
+        return _since_epoch(column, _PER_SECOND[unit])
+    low, high = (float(end or 0) for end in (column.min(), column.max()))  # type: ignore[arg-type]
+    if (dates := _compact_dates(column, high, options.timezone)) is not None:
+        return dates
+    if max(-low, high) < _STEPS_BELOW:
+        return column
+    if low > 0 and _unit(low) == _unit(high):
+        return _since_epoch(column, _unit(high))
+    # A modern time shows its own unit, so every part of a log reads alike. Others follow the rest.
+    times = _since_epoch(column, _unit(column.filter(column != 0).abs().quantile(0.5, "lower")))
+    for size in _PER_SECOND.values():
+        modern = column.is_between(_MODERN[0] * size, _MODERN[1] * size).fill_null(False)
+        times = _since_epoch(column, size).zip_with(modern, times) if modern.any() else times
+    return times
+
+
+def _unit(number: object) -> int:
+    sizes = _PER_SECOND.values()
+    return next((s for s in sizes if float(str(number)) < _SECONDS_BELOW * s), max(sizes))
+
+
+def _since_epoch(column: pl.Series, per_second: int) -> pl.Series:
+    if per_second > 10**6:
+        return (column // (per_second // 10**6)).cast(pl.Int64, strict=False).cast(INSTANT)
+    scale = 10**6 // per_second
+    if column.dtype.is_float():
+        return (column * scale).round().cast(pl.Int64, strict=False).cast(INSTANT)
+    return (column.clip(-2 * _LAST // scale, 2 * _LAST // scale) * scale).cast(INSTANT)
+
+
+def _compact_dates(column: pl.Series, high: float, timezone: str | None) -> pl.Series | None:
+    """Numbers such as 20240301 as dates, if most of them are."""
+    if high < 19_000_101:
+        return None
+    head = [int(number) for number in column.drop_nulls().head(101).to_list() if number > 0]
+    usual = str(sorted(head)[len(head) // 2]) if head else ""
+    if len(usual) not in _COMPACT or usual[:2] not in ("19", "20"):
+        return None
+    if len(usual) == 10 and int(usual) < time.time():  # from 2030 on, seconds start with 19 too
+        return None
+    digits = column.cast(pl.Int64, strict=False).cast(pl.String)
+    digits = digits.set(digits.str.len_bytes() != len(usual), None) + "00" * (len(usual) == 10)
+    dates = parse_dates(digits, _COMPACT[len(usual)], timezone)
+    return dates if 2 * dates.count() >= (column > 0).sum() else None
