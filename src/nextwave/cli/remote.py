@@ -1,0 +1,39 @@
+"""`--dask`: the same commands, handed to a cluster."""
+
+from pathlib import Path
+from typing import Any
+
+from nextwave.cli import answering, loading
+from nextwave.cli.options import Inputs, Question, refuse
+from nextwave.cli.status import say, working
+from nextwave.errors import NextwaveError
+
+
+def fit(address: str, inputs: Inputs, path: Path) -> int:
+    from nextwave import cluster
+
+    recipe = _recipe(inputs)
+    with working("Working on the cluster"):
+        return cluster.fit(inputs.source, path, client=address, **recipe)
+
+
+def answer(address: str, question: Question, name: str, **more: Any) -> None:
+    from nextwave import cluster
+
+    folder, inputs = question.output, question.inputs
+    if folder is None:
+        raise NextwaveError("With --dask, workers write the answers. Add -o FOLDER.")
+    if folder.resolve().is_relative_to(Path(inputs.source).expanduser().resolve()):
+        raise NextwaveError(f"{folder} is within this command's input. Write somewhere else.")
+    options = _recipe(inputs) | answering.arguments(question) | more
+    with working("Working on the cluster"):
+        rows = getattr(cluster, name)(inputs.source, folder, client=address, **options)
+    say(f"Wrote {rows:,} rows to {folder}, as Parquet files.")
+
+
+def _recipe(inputs: Inputs) -> dict[str, Any]:
+    method, reading = inputs.method, inputs.reading
+    paper = {"method": method.method == "paper", "chains": method.chains, "topic": method.topic}
+    refuse(paper, "for the method 'paper' with --dask, which runs 'flow' alone")
+    described = loading.descriptions(inputs.catalogue, reading, not loading.saved(inputs.source))
+    return {"horizon": method.horizon, "reading": reading.arguments(), **described}
