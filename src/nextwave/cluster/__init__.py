@@ -4,13 +4,7 @@ The client and the workers must see the log, the model and the output at the sam
 """
 
 from collections.abc import Iterable, Mapping
-from importlib.util import find_spec
 from typing import Any, Unpack
-
-from nextwave.errors import NextwaveError
-
-if not all(map(find_spec, ("distributed", "pandas", "pyarrow"))):
-    raise NextwaveError("A cluster needs Dask. Install nextwave with its extra `dask`.", "client")
 
 from nextwave.cluster.fitting import Recipe, fit_on
 from nextwave.cluster.jobs import Cluster, job_for

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
@@ -10,7 +11,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from distributed import Client, KilledWorker, LocalCluster, as_completed
+from distributed import Client, Future, KilledWorker, LocalCluster
 
 from nextwave import progress
 from nextwave.errors import NextwaveError
@@ -20,6 +21,9 @@ from nextwave.model.storage import PathLike
 Cluster = Client | str  # a client, a scheduler's address, or "local"
 
 CONNECT_SECONDS = 5
+POLL_SECONDS = 0.02
+STALL_SECONDS = 30  # a paused worker that can spill to disk has done so by then
+MORE_MEMORY = "Give each worker more memory or fewer threads."
 MEMORY_PER_ROW = 3000  # bytes of a thread's memory per row of a piece: ten times what a task needs
 LARGEST_PIECE = 2_000_000  # rows; larger pieces are no faster
 
@@ -36,20 +40,30 @@ class Job:
         """The results of delayed tasks. Tasks return little, and leave their data in `scratch`."""
         futures = self.client.compute(list(tasks))
         try:
-            for done, future in enumerate(as_completed(futures, loop=self.client.loop), 1):
-                if future.status != "finished":
-                    future.result()
-                progress.report(name, done, len(futures))
+            self._await(name, futures)
             return self.client.gather(futures)
         except KilledWorker as error:
-            cure = "Give each more memory or fewer threads, or see their logs"
-            raise NextwaveError(f"{name}: workers kept dying. {cure}.", "client") from error
+            raise NextwaveError(f"{name}: workers kept dying. {MORE_MEMORY}", "client") from error
         except CancelledError as error:
             message = f"{name}: the scheduler went away or cancelled the job. Run it again."
             raise NextwaveError(message, "client") from error
         finally:
             for future in futures:
                 future.release()
+
+    def _await(self, name: str, futures: list[Future]) -> None:
+        pending, looked, stalled = futures, time.monotonic(), 0
+        while pending := [future for future in pending if future.status != "finished"]:
+            progress.report(name, len(futures) - len(pending), len(futures))
+            for future in pending:
+                if future.status in ("error", "cancelled"):
+                    future.result()
+            time.sleep(POLL_SECONDS)
+            if time.monotonic() > looked + 1:
+                looked, stalled = time.monotonic(), stalled + 1 if _is_stalled(self.client) else 0
+            if stalled > STALL_SECONDS:
+                raise NextwaveError(f"{name}: workers are out of memory. {MORE_MEMORY}", "client")
+        progress.report(name, len(futures), len(futures))
 
     def publish(self, draft: Path) -> None:
         if self.target.exists():
@@ -69,12 +83,22 @@ def job_for(cluster: Cluster, target: PathLike) -> Iterator[Job]:
         if blind := [worker for worker, seen in sees.items() if not seen]:
             message = f"The worker {blind[0]} cannot see {target.parent}. Write to shared storage."
             raise NextwaveError(message, "output")
-        workers = client.scheduler_info(n_workers=-1)["workers"].values()
-        if not workers:
+        if not (workers := _workers(client)):
             logging.getLogger("nextwave").warning("Waiting for the cluster to have a worker.")
         shares = [w["memory_limit"] // w["nthreads"] // MEMORY_PER_ROW for w in workers]
         piece = min([LARGEST_PIECE, *filter(None, shares)])
         yield Job(client, target, scratch, sum(w["nthreads"] for w in workers) or 1, piece)
+
+
+def _workers(client: Client) -> list[dict[str, Any]]:
+    return list(client.scheduler_info(n_workers=-1).get("workers", {}).values())
+
+
+def _is_stalled(client: Client) -> bool:
+    """Dask pauses a worker that is nearly full, and would wait for it for ever."""
+    workers = _workers(client)
+    busy = any(worker["metrics"]["task_counts"].get("executing") for worker in workers)
+    return not busy and any(worker["status"] == "paused" for worker in workers)
 
 
 def local_cluster(workers: int, **options: Any) -> LocalCluster:
@@ -96,16 +120,17 @@ def _connected(cluster: Cluster) -> Iterator[Client]:
     with ExitStack() as opened:
         if cluster == "local":
             cluster = opened.enter_context(local_cluster(cores())).scheduler_address
-        if isinstance(cluster, str):
-            try:
-                client = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
-            except (OSError, ValueError) as error:
-                cure = "Check that it runs, and write it as tcp://HOST:PORT"
-                message = f"No Dask scheduler answers at {cluster}. {cure}."
-                raise NextwaveError(message, "client") from error
-            cluster = opened.enter_context(client)
-        with cluster.as_current():
-            yield cluster
+        client = opened.enter_context(_reached(cluster)) if isinstance(cluster, str) else cluster
+        with client.as_current():
+            yield client
+
+
+def _reached(address: str) -> Client:
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        cure = "Check that it runs, and write it as tcp://HOST:PORT"
+        raise NextwaveError(f"No Dask scheduler answers at {address}. {cure}.", "client") from error
 
 
 @contextmanager

@@ -21,7 +21,7 @@ LOOK_EVERY = 0.002  # seconds; cached pages are mapped at gigabytes a second
 @contextmanager
 def within_limit() -> Iterator[None]:
     """While a task runs, give mapped pages back whenever they crowd its worker."""
-    limit, finished = get_worker().memory_manager.memory_limit, threading.Event()
+    limit, finished = get_worker().memory_manager.memory_limit or 0, threading.Event()
 
     def watch() -> None:
         process, floor = psutil.Process(), 0
