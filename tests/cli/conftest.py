@@ -61,6 +61,8 @@ def saved(model):
 def run(capsys, monkeypatch):
     """`run("recommend events.csv --user", id)`: the first argument is split at spaces."""
 
+    monkeypatch.setenv("TTY_COMPATIBLE", "0")  # tables without colour
+
     def run(line, *more, terminal=False):
         monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
         return Result(main([*line.split(), *map(str, more)]), *capsys.readouterr())

@@ -58,7 +58,9 @@ def test_a_log_on_standard_input_is_not_overwritten(start):
         assert "input" in start("recommend - -o events.csv", stdin=log).communicate()[1]
 
 
-def test_a_closed_pipe_gets_one_line(start, saved):
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_closed_pipe_gets_one_line(start, saved, monkeypatch, unbuffered):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
     process = start(f"recommend {saved} -k 100")
     assert process.stdout.readline().startswith("user_id")
     process.stdout.close()

@@ -77,7 +77,9 @@ def _json(rows: pl.DataFrame, first: bool) -> str:
 def _stream(slices: Slices, file: BinaryIO, form: Callable[[pl.DataFrame, bool], str]) -> int:
     count = 0
     for index, rows in enumerate(slices):
-        file.write(form(rows.with_columns(SECONDS), index == 0).encode())
+        unwritten = memoryview(form(rows.with_columns(SECONDS), index == 0).encode())
+        while unwritten:  # under `python -u`, standard output may take only a part
+            unwritten = unwritten[file.write(unwritten) :]
         count += len(rows)
     return count
 

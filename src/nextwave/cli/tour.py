@@ -16,6 +16,7 @@ from nextwave.columns import ITEM, TITLE, USER
 from nextwave.errors import NextwaveError
 from nextwave.model.recommender import Recommender
 from nextwave.simulation import Demo
+from nextwave.sources import read_items
 
 K = 5
 CURVE_DAYS = 14
@@ -46,8 +47,9 @@ def serve(demo: Demo, port: int | None) -> None:
         Thread(target=typer.launch, args=[url], daemon=True).start()
 
     with TemporaryDirectory(prefix="nextwave-demo-") as folder:
-        place: dict[str, Any] = {"db": f"{folder}/demo.db", "host": "127.0.0.1", "port": port or 0}
-        server.serve(demo.events, tags=demo.tags, items=demo.items, on_ready=on_ready, **place)
+        db, items = str(Path(folder, "demo.db")), read_items(demo.items)
+        place: dict[str, Any] = {"db": db, "host": "127.0.0.1", "port": port or 0}
+        server.serve(demo.events, tags=demo.tags, items=items, on_ready=on_ready, **place)
 
 
 def show(demo: Demo) -> None:
