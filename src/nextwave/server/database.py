@@ -68,7 +68,10 @@ def engine_for(db: str) -> sa.Engine:
         url = sa.make_url(db) if "://" in db else sa.URL.create("sqlite", database=db)
     except (sa.exc.ArgumentError, ValueError):
         url = sa.URL.create("unreadable")
-    if url.get_backend_name() in ("postgres", "postgresql") and "@" not in (url.host or ""):
+    if (
+        url.get_backend_name() in ("postgres", "postgresql")
+        and "@" not in f"{url.host}{url.database}"
+    ):
         # The kernel gives up on a silent peer, so that a lost network ends in a new connection.
         silence = {"keepalives_idle": _PATIENCE, "tcp_user_timeout": 3000 * _PATIENCE}
         options = {"connect_timeout": _PATIENCE, "client_encoding": "utf8", **silence}

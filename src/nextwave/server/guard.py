@@ -14,8 +14,8 @@ class Refusal(JSONResponse):
 
     def __init__(self, status: int, error: str, field: str | None, **headers: str) -> None:
         # Both may quote the request, and JSON can spell characters that UTF-8 cannot.
-        error, field = (t and t.encode(errors="replace").decode()[:500] for t in (error, field))
-        super().__init__({"error": error, "field": field}, status, headers)
+        texts = (text and text.encode(errors="replace").decode()[:500] for text in (error, field))
+        super().__init__(dict(zip(("error", "field"), texts)), status, headers)
 
 
 class Guard:

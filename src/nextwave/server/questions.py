@@ -1,5 +1,6 @@
 """The GET routes: each asks one method of the `Recommender`."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -9,7 +10,6 @@ from urllib.parse import parse_qsl
 
 import polars as pl
 from fastapi import FastAPI, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic_core import to_json
 
@@ -70,8 +70,8 @@ _SECONDS = {"type": ["number", "null"], "description": "Seconds, or steps."}
 _COLUMNS = {
     **dict.fromkeys(["score", "low", "high", "weight"], _NUMBER),
     **dict.fromkeys(["rank", "people", "items", "users", "tags", "adoptions"], _INTEGER),
-    **dict.fromkeys(["previous", "growth", "count"], {"type": ["number", "null"]}),
-    **dict.fromkeys(["title", "via"], {"type": ["string", "null"]}),
+    **{name: {"type": ["number", "null"]} for name in ("previous", "growth", "count")},
+    **{name: {"type": ["string", "null"]} for name in ("title", "via")},
     **dict.fromkeys([TIME, "start", "now"], _INSTANT),
     **dict.fromkeys(["delay", "horizon"], _SECONDS),
     "fallback": {"type": "boolean"},
@@ -202,7 +202,7 @@ def _endpoint(replica: Replica, question: Question) -> Callable[[Request], Await
             body = question.answer(replica.model, options)
         else:
             ask = partial(question.answer, replica.model, options)
-            body = await run_in_threadpool(replica.slowly, ask)
+            body = await asyncio.wrap_future(replica.slowly(ask))
         return Response(body, media_type="application/json")
 
     return endpoint

@@ -45,9 +45,8 @@ def serve(
     with ExitStack() as stack:
         listener = stack.enter_context(_bound(settings))  # first, as a busy port is soon told
         store = stack.enter_context(closing(Store(settings.db)))
-        with store.writing() as transaction:
-            transaction.take_in(log, tags, items)
-        del log, tags, items
+        store.take_in(log, tags, items)
+        del log, tags, items  # the model is built from the database
         replica = stack.enter_context(closing(Replica(store, settings.horizon)))
         config = uvicorn.Config(
             app_for(replica, settings),

@@ -7,9 +7,10 @@ number it saw can miss nothing.
 
 import hashlib
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,6 +26,7 @@ from nextwave.server.database import CHUNK, deletions, events, imports, items, s
 STAMPED = "stamped"  # marks the events that came with no time, and were given the server's
 # Such an event is taken for a retry if it repeats a deleted one within this time.
 RETRY_WINDOW = 86_400 * SECOND
+_IMPORT_ROWS = 10 * CHUNK  # are fingerprinted at once, while the transaction stands idle
 
 _LOCK = state.update().values(head=state.c.head).returning(state.c.head, state.c.steps)
 _ADVANCE = state.update().values(head=sa.bindparam("last"), steps=sa.bindparam("counts_steps"))
@@ -80,6 +82,17 @@ class Store:
             with self._connected() as db:  # the write-ahead log still holds the erased pages
                 db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def take_in(
+        self, log: pl.DataFrame | None, tagged: pl.DataFrame | None, titled: pl.DataFrame | None
+    ) -> None:
+        """Import frames as the readers give them: all, or on an error none."""
+        adds = Transaction.add_events, Transaction.add_tags, Transaction.add_items
+        given = zip((log, tagged, titled), adds)
+        files = [(*_prepared(rows), add) for rows, add in given if rows is not None and len(rows)]
+        with self.writing() as transaction:
+            for file in files:
+                transaction.add_file(*file)
+
     def head(self) -> int:
         with self._connected() as db:
             return db.execute(_STATE).one().head
@@ -116,6 +129,7 @@ class Store:
                 yield db
         except sa.exc.DBAPIError as error:
             cause = str(error.orig).partition("\n")[0]  # the lines after it may quote rows
+            cause = cause.replace(self._engine.url.password or "\0", "***")
             raise Unavailable(f"Cannot use the database: {cause}", "db") from None
 
 
@@ -158,7 +172,7 @@ class Transaction:
         self._insert(tags, rows.sort("time").unique("key", keep="first"))
 
     def delete(self, ids: pl.Series) -> None:
-        """Erase users or items, by the series' name, and keep fingerprints to know old events by."""
+        """Erase users or items, by the series' name. Fingerprints stay, to know old events by."""
         gone = ids.unique().to_list()
         moment = now()
         if self.steps:
@@ -177,26 +191,17 @@ class Transaction:
                 self.db.execute(table.delete().where(table.c[ids.name].in_(gone)))
         self.erased = True
 
-    def take_in(
-        self, log: pl.DataFrame | None, tagged: pl.DataFrame | None, titled: pl.DataFrame | None
-    ) -> None:
-        """Import files. One that was imported before is skipped, so it undoes no later change."""
-        for rows, add in (
-            (log, self.add_events),
-            (tagged, self.add_tags),
-            (titled, self.add_items),
-        ):
-            if rows is None or not len(rows):
-                continue
-            rows = rows.with_columns(pl.col(c).cast(pl.String) for c in (USER, ITEM) if c in rows)
-            _refuse_nul(rows)
-            key = fingerprints(pl.Series("file", [rows.write_csv()]))
-            if self.db.scalar(sa.select(imports.c.key).where(imports.c.key == key.item())) is None:
-                if add != self.add_events:
-                    keys = fingerprints(rows[ITEM])
-                    rows = rows.filter(~np.isin(keys, list(self._deleted(keys))))
-                add(rows.sort(TIME) if TIME in rows else rows)  # the index then grows at its end
-                self._insert(imports, pl.DataFrame({"key": key}))
+    def add_file(self, key: np.ndarray, rows: pl.DataFrame, add: "Add") -> None:
+        """A file that was imported before is skipped, so that it undoes no later change."""
+        if self.db.scalar(sa.select(imports.c.key).where(imports.c.key == key.item())) is not None:
+            return
+        if add is not Transaction.add_events:
+            keys = fingerprints(rows[ITEM])
+            rows = rows.filter(~np.isin(keys, list(self._deleted(keys))))
+        for start in range(0, len(rows), _IMPORT_ROWS):
+            add(self, rows.slice(start, _IMPORT_ROWS))
+            report("Importing", min(start + _IMPORT_ROWS, len(rows)), len(rows))
+        self._insert(imports, pl.DataFrame({"key": key}))
 
     def _encoded(self, times: pl.Series) -> np.ndarray:
         if self.steps is None and len(times):
@@ -212,14 +217,16 @@ class Transaction:
         query = f"SELECT key, time FROM {deletions}"
         if len(keys) <= CHUNK:
             query += f" WHERE key IN ({', '.join(map(str, set(keys.tolist()))) or 'NULL'})"
-        return {key: moment for key, moment in self.db.exec_driver_sql(query)}
+        return dict(map(tuple, self.db.exec_driver_sql(query)))  # type: ignore[arg-type]
 
     def _insert(self, table: sa.Table, rows: pl.DataFrame) -> None:
         first, self.head = self.head + 1, self.head + len(rows)
         rows = rows.hstack([pl.Series("serial", np.arange(first, self.head + 1))])
-        for start in range(0, len(rows), CHUNK):
-            database.insert(self.db, table, rows.slice(start, CHUNK))
-            report("Storing", min(start + CHUNK, len(rows)), len(rows))
+        for chunk in rows.iter_slices(CHUNK):
+            database.insert(self.db, table, chunk)
+
+
+Add = Callable[[Transaction, Any], None]
 
 
 def _decoded(rows: pl.DataFrame, clock: Clock) -> pl.DataFrame:
@@ -228,8 +235,14 @@ def _decoded(rows: pl.DataFrame, clock: Clock) -> pl.DataFrame:
     return rows.hstack([times.set(stored.is_null(), None) if stored.has_nulls() else times])
 
 
-def _refuse_nul(rows: pl.DataFrame) -> None:
+def _prepared(rows: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
+    """A file's fingerprint, and its rows in the order that lets the index grow at its end."""
+    rows = rows.with_columns(pl.col(name).cast(pl.String) for name in (USER, ITEM) if name in rows)
     for column in rows.select(pl.col(pl.String)):
         if len(bad := column.filter(column.str.contains("\0", literal=True))):
             message = f"{column.name} {bad[0][:40]!r} holds a NUL character, which is not text."
             raise NextwaveError(f"{message} Remove it.", column.name)
+    digest = hashlib.sha256()
+    for chunk in rows.iter_slices(CHUNK):
+        digest.update(chunk.write_csv().encode())
+    return np.frombuffer(digest.digest(), "<i8", 1), rows.sort(TIME) if TIME in rows else rows

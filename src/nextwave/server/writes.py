@@ -2,9 +2,12 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Callable
+from datetime import timedelta
 from decimal import Decimal
-from typing import Annotated, Any, NotRequired
+from functools import partial
+from typing import Annotated, Any, Literal, NotRequired
 
 import numpy as np
 import polars as pl
@@ -17,6 +20,7 @@ from nextwave import limits
 from nextwave.columns import AVAILABLE, ITEM, TAG, TIME, TITLE, USER
 from nextwave.errors import NextwaveError
 from nextwave.events.clock import SECOND, Clock
+from nextwave.model.recommender import Recommender
 from nextwave.server.questions import query_of
 from nextwave.server.replica import SILENCE, Replica, Write
 from nextwave.server.store import STAMPED, Transaction, Unavailable, now
@@ -24,14 +28,18 @@ from nextwave.sources import read_events
 
 QUICK_BYTES = 4096  # a body up to this size is checked on the event loop
 DELETION_WAIT = 120  # seconds; a deletion waits for a whole fit
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+# What is stored must be read alike ever after: an earlier date is taken for a typing error,
+# and a larger step for a date such as 19000101.
+_FIRST_DATE, _LAST_STEP = Clock().instant("1000-01-01"), 19_000_000 * SECOND
 
 
 def _text(value: Any) -> str:
     """Text that either database can hold. A JSON number keeps its digits, and 7.0 is 7."""
     if isinstance(value, Decimal) and abs(value.adjusted()) < limits.ID_BYTES:
         value = f"{value.to_integral_value() if value == value.to_integral_value() else value:f}"
-    if not isinstance(value, str) or not (value := value.strip()):
-        raise ValueError("must be a number, or text that is not blank")
+    if not isinstance(value, str) or not value:
+        raise ValueError("must be a number, or text that is not empty")
     if "\0" in value or value.encode(errors="ignore").decode() != value:
         raise ValueError("must hold no NUL character and no half of a surrogate pair")
     if len(value.encode()) > limits.ID_BYTES:
@@ -52,7 +60,7 @@ class Event(TypedDict):
 
 class Item(TypedDict):
     item_id: Text
-    title: NotRequired[Text | None]
+    title: NotRequired[Text | Literal[""] | None]
     available: NotRequired[StrictBool | None]
 
 
@@ -86,26 +94,28 @@ _TAGS = _table(**{ITEM: pl.String, TAG: pl.String})
 def _times(given: list[str | None]) -> tuple[Clock, list[int]]:
     """The clock of a batch, and its times. Numbers are read as they are in a file."""
     moment, clock = now(), Clock()
-    numbers = list({text for text in given if text and text.lstrip("-").replace(".", "").isdigit()})
     known: dict[str | None, int] = {None: moment}
-    if numbers:
-        column = read_events(pl.DataFrame({USER: "-", ITEM: "-", TIME: numbers}))[TIME]
+    if numbers := [text for text in dict.fromkeys(given) if text and _NUMBER.fullmatch(text)]:
+        try:
+            column = read_events(pl.DataFrame({USER: "-", ITEM: "-", TIME: numbers}))[TIME]
+        except NextwaveError:
+            message = f"A {TIME} is a number that is no time. Send epoch times or ISO 8601."
+            raise NextwaveError(message, TIME) from None
         clock = Clock.of(column)
         known = ({} if clock.steps else known) | dict(zip(numbers, clock.encode(column).tolist()))
-    for row, text in enumerate(given):
+    last = _LAST_STEP if clock.steps else moment + limits.FUTURE // timedelta(microseconds=1)
+    for row, text in enumerate(given, 1):
         try:
             if text not in known:
                 known[text] = clock.instant(text or "", TIME)
-            if not clock.steps and known[text] > moment + limits.FUTURE.total_seconds() * SECOND:
-                raise NextwaveError(f"{TIME} {text} is in the future. Check its zone and unit.")
-            if not clock.steps and known[text] < _YEAR_ONE:
-                raise NextwaveError(f"{TIME} {text} is before the year 1.")
         except NextwaveError as error:
-            raise NextwaveError(f"Row {row + 1}: {error}", TIME) from None
+            raise NextwaveError(f"Row {row}: {error}", TIME) from None
+        if not (-last if clock.steps else _FIRST_DATE) <= known[text] <= last:
+            cause = "in the future" if known[text] > last else "too long ago"
+            raise NextwaveError(
+                f"Row {row}: {TIME} {text} is {cause}. Check its unit and zone.", TIME
+            )
     return clock, [known[text] for text in given]
-
-
-_YEAR_ONE = Clock().instant("0001-01-01")
 
 
 def _events(events: list[Event], replica: Replica) -> Write:
@@ -118,12 +128,19 @@ def _events(events: list[Event], replica: Replica) -> Write:
 
 
 def _items(items: list[Item], _: Replica) -> Write:
-    rows = [(item["item_id"], item.get("title"), item.get("available")) for item in items]
+    rows = [(i["item_id"], i.get("title") or None, i.get("available")) for i in items]
     return Write(Transaction.add_items, rows, _ITEMS)
 
 
 def _tags(tags: list[Tag], _: Replica) -> Write:
     return Write(Transaction.add_tags, [(tag["item_id"], tag["tag"]) for tag in tags], _TAGS)
+
+
+def _as_known(model: Recommender, column: str, ids: list[str]) -> list[tuple]:
+    """Ids as the store spells them: whoever answers to 7.0 must also be deleted by it."""
+    side = column.removesuffix("_id")
+    found = (model.adoptions(**{side: id_})[column][:1] if "." in id_ else () for id_ in ids)
+    return [(next(iter(spelled), id_),) for id_, spelled in zip(ids, found)]
 
 
 async def _body(request: Request) -> bytearray:
@@ -156,6 +173,8 @@ def _batch(body: bytearray) -> list:
 
 async def _committed(replica: Replica, write: Write, seconds: float) -> Accepted:
     try:
+        if replica.silent:
+            raise TimeoutError
         if write.rows:
             await asyncio.wait_for(asyncio.wrap_future(replica.submit(write)), seconds)
     except (TimeoutError, Unavailable):
@@ -199,7 +218,8 @@ def add_writes(app: FastAPI, replica: Replica, errors: dict) -> None:
             given = query_of(request, {column})
             if stray := given.keys() - {column}:  # it may have been meant to narrow the deletion
                 raise NextwaveError(f"This route takes {column} alone.", stray.pop())
-            rows = [(id_,) for id_ in query.validate_python(given)[column]]
+            spell = partial(_as_known, replica.model, column, query.validate_python(given)[column])
+            rows = await asyncio.wrap_future(replica.slowly(spell))
             return await _committed(replica, Write(Transaction.delete, rows, table), DELETION_WAIT)
 
     def route(name: str, about: str, **extra: Any) -> dict[str, Any]:
