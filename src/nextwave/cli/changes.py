@@ -1,7 +1,7 @@
 """The commands that make a model, change it or keep it running."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,7 +40,7 @@ def fit(
         say(f"Saved {output}: {remote.fit(dask, inputs, output):,} adoptions.")
         return
     model = loading.fitted(inputs)
-    with _locked(output):
+    with _locked(output) if output.exists() else nullcontext():
         _save(model, output)
 
 

@@ -37,7 +37,8 @@ def say(message: str, label: str = "", style: str = "") -> None:
     from rich.text import Text
 
     lines = "\n".join(map(inert, _PYTHON_SPELLING.sub(r"\1", message).split("\n")))
-    console().print(Text.assemble((label, style), (lines, "" if label else style)), soft_wrap=True)
+    text = Text.assemble((label, style), (lines, "" if label else style))
+    console().print(text, soft_wrap=not console().is_terminal)  # in a file, a message is a line
 
 
 class _Handler(logging.Handler):

@@ -21,8 +21,7 @@ WORDS = ("title", "reason", "why", "method", "setting")  # columns that may wrap
 
 def show(rows: pl.DataFrame, heading: str = "", per: str | None = None, **look: Any) -> None:
     """Print a table, with a section for each value of the column `per`."""
-    if heading:
-        title(heading)
+    title(heading)
     if rows.is_empty():
         note("  Nothing to list.")
         return
@@ -58,7 +57,7 @@ def show(rows: pl.DataFrame, heading: str = "", per: str | None = None, **look: 
 
 
 def title(text: str) -> None:
-    Console().print(Text("\n" + inert(text), "bold"))
+    Console().print(Text(text and "\n" + inert(text), "bold"))
 
 
 def note(text: str, style: str = "dim") -> None:
