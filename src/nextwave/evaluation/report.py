@@ -28,18 +28,18 @@ class Evaluation(pl.DataFrame):
     def _repr_html_(self, **options: Any) -> str:
         try:
             return _section(self, "Evaluation")
-        except (KeyError, IndexError, TypeError):  # columns or rows were taken away or changed
+        except (LookupError, TypeError, ValueError):  # columns or rows were taken away or changed
             return super()._repr_html_(**options)
 
 
 def verdict(table: pl.DataFrame) -> str:
-    """What a table from `evaluate` comes to, in one sentence.
+    """What a table from `evaluate` comes to, in one sentence: about flow, or else about paper.
 
     >>> from nextwave import evaluate
     >>> verdict(evaluate([("a", "x", 1), ("b", "y", 2), ("a", "y", 3)], methods=[]))
     'Too few users to tell the methods apart: only 1 could be asked.'
     """
-    row = table.row(0, named=True) if len(table) else {}
+    row = min(table.to_dicts(), key=lambda row: (row["method"] in BASELINES, row["method"]))
     name, baseline, askers = row["method"], row["baseline"], ASKERS_OF[row["question"]]
     if row["askers"] < FEW_ASKERS:
         return f"Too few {askers} to tell the methods apart: only {row['askers']} could be asked."

@@ -1,6 +1,6 @@
-"""Where a large chain spends its time, from two sparse solves for each question.
+"""Where a large chain spends its time, from three sparse solves for each question.
 
-With R = (I − γ Δt Q)⁻¹ and γ = 1 − √½, γ R + (1 − γ) R² matches L / Δt to second order for slow
+With R = (I − Δt Q / 5)⁻¹, the sum 0.2 R + 0.1 R² + 0.7 R³ matches L / Δt to second order for slow
 states and in the limit for fast ones. It is never negative, and it conserves probability.
 """
 
@@ -13,44 +13,55 @@ from nextwave.kernels import cores, kernel
 from nextwave.paper.chain import Chain
 from nextwave.paper.memory import reserve
 
-GAMMA = 1 - 0.5**0.5
+STAGE, WEIGHTS = 0.2, (0.2, 0.1, 0.7)
 # Questions are solved side by side, always this many, so that company cannot change an answer.
 LANES = 32
-TOLERANCE = 1e-4  # of the first residual: well below what thinning the rows has cost
-MAX_ROUNDS = 100  # real logs take a tenth of this
+TOLERANCE = 1e-3  # of the first residual. Ten times more begins to change lists on real logs.
+MAX_ROUNDS = 100  # real logs take about a tenth of this
 BYTES_PER_STATE = 16 * 4 * LANES  # the solver's vectors, for each thread
+BYTES_PER_JUMP = 32
 
 
 class Resolvent:
-    """Stands in for `Occupancy` where a dense matrix is out of reach."""
+    """Stands in for `Occupancy` where a dense matrix is out of reach.
 
-    def __init__(self, chain: Chain, horizon: int) -> None:
-        size, rates = len(chain.rates), GAMMA * horizon * chain.rates
-        reserve(BYTES_PER_STATE * size * cores() + 32 * chain.jumps.nnz, size)
+    A walk's first and last jumps decide who is reached, so they follow `chain`. The many between
+    them follow `rough`, the same chain with thinner rows.
+    """
+
+    def __init__(self, chain: Chain, rough: Chain, horizon: int) -> None:
+        size, rates = len(chain.rates), STAGE * horizon * chain.rates
+        jumps = chain.jumps.nnz + rough.jumps.nnz
+        reserve(BYTES_PER_STATE * size * cores() + BYTES_PER_JUMP * jumps, size)
         # R = (I − G)⁻¹ S: a walk stays with probability S, or else goes on by G.
         self._stay = (1 / (1 + rates)).astype(np.float32)[:, None]
-        onward = (diags_array(rates / (1 + rates)) @ chain.jumps).astype(np.float32)
-        self._onward = onward, onward.T.tocsr()
+        going = diags_array(rates / (1 + rates))
+        onward = [(going @ c.jumps).astype(np.float32) for c in (chain, rough)]
+        self._onward = onward, [matrix.T.tocsr() for matrix in onward]
         self._shadow = np.random.default_rng(0).random(size, np.float32)
 
     def __call__(self, starts: csr_array, forward: bool) -> np.ndarray:
-        lanes = np.zeros((starts.shape[1], LANES), np.float32)
+        lanes, shares = np.zeros((2, starts.shape[1], LANES), np.float32)
         lanes[:, : starts.shape[0]] = starts.T.toarray()
-        once = self._resolve(lanes, forward)
-        shares = GAMMA * once + (1 - GAMMA) * self._resolve(once, forward)
+        for weight in WEIGHTS:
+            lanes = self._resolve(lanes, forward)
+            shares += weight * lanes
         return shares[:, : starts.shape[0]].T.astype(np.float64)
 
     def _resolve(self, lanes: np.ndarray, forward: bool) -> np.ndarray:
-        onward = self._onward[forward]
-        nothing, row = np.zeros_like(lanes), np.empty(LANES, np.float32)
+        """Apply R, by (I − G)⁻¹ = I + G (I + (I − G)⁻¹ G)."""
+        (fine, rough), nothing = self._onward[forward], np.zeros_like(lanes)
 
-        def swept(values: np.ndarray, given: np.ndarray = nothing) -> np.ndarray:
-            values = values.copy()
-            _sweep(onward.indptr, onward.indices, onward.data, forward, given, values, row)
-            return values
+        def step(jumps: csr_array, values: np.ndarray, given: np.ndarray) -> np.ndarray:
+            out, row = values.copy(), np.empty(LANES, np.float32)
+            read = out if jumps is rough else values  # in place, it is a Gauss-Seidel sweep
+            _step((jumps.indptr, jumps.indices, jumps.data), forward, read, given, out, row)
+            return out
 
-        first = swept(nothing, lanes if forward else self._stay * lanes)
-        solved = _bicgstab(lambda values: values - swept(values), first, self._shadow)
+        given = lanes if forward else self._stay * lanes
+        wanted = step(rough, nothing, step(fine, given, nothing))
+        between = _bicgstab(lambda x: x - step(rough, x, nothing), wanted, self._shadow)
+        solved = step(fine, given + between, given)
         return self._stay * solved if forward else solved
 
 
@@ -86,23 +97,26 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _sweep(
-    ends: np.ndarray,
-    sources: np.ndarray,
-    weights: np.ndarray,
+def _step(
+    jumps: tuple[np.ndarray, np.ndarray, np.ndarray],
     forward: bool,
-    given: np.ndarray,
     values: np.ndarray,
+    given: np.ndarray,
+    out: np.ndarray,
     row: np.ndarray,
 ) -> None:
-    """One Gauss-Seidel pass of x = given + G x. Codes follow time, as most jumps do."""
-    for step in range(len(values)):
-        state = step if forward else len(values) - 1 - step
+    """out = given + G values, in the order of codes, which follow time as most jumps do."""
+    ends, sources, weights = jumps
+    for turn in range(len(values)):
+        state = turn if forward else len(values) - 1 - turn
+        last = ends[state + 1] - 1
         for lane in range(len(row)):
             row[lane] = given[state, lane]
-        for jump in range(ends[state], ends[state + 1]):
-            source, weight = np.uint32(sources[jump]), weights[jump]
+        for jump in range(ends[state], last + 1, 2):  # two at a time, to halve the stores
+            mate = min(jump + 1, last)
+            one, other = np.uint32(sources[jump]), np.uint32(sources[mate])
+            weight, more = weights[jump], weights[mate] * np.float32(mate > jump)
             for lane in range(len(row)):
-                row[lane] += weight * values[source, lane]
+                row[lane] += weight * values[one, lane] + more * values[other, lane]
         for lane in range(len(row)):
-            values[state, lane] = row[lane]
+            out[state, lane] = row[lane]

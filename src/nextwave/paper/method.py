@@ -15,15 +15,15 @@ from nextwave.paper.selection import DECIMALS, select
 from nextwave.paper.snapshot import Snapshot, Walk
 from nextwave.traces.log import Log
 from nextwave.traces.ranking import Ask, Ranking
-from nextwave.traces.rows import LENGTH, Moment
+from nextwave.traces.rows import Moment
 
 Part = TypeVar("Part")
 
 SIDES_OF = {"user": (USERS,), "item": (ITEMS,), "both": (USERS, ITEMS)}
 CACHED_PARTS = 6  # a snapshot and both its chains, for two moments
 # On a large user chain, this many leading items get a solve each for `spread`. The others share
-# as many solves again, which overlooks only the few walks that end at a pool-mate's adopter.
-POOLS = 512
+# solves, in pools that reach so few users that walks seldom end at a pool-mate's adopter.
+UNPOOLED, POOL_SHARE = 512, 0.01
 
 
 class _Cache:
@@ -85,11 +85,13 @@ class Paper:
         if not all(snapshot.sizes):
             return spread
         walk, adopters = self._walk(USERS, horizon, moment), snapshot.adopted[ITEMS]
-        outflow = csr_array(walk(csr_array(np.ones((1, snapshot.sizes[USERS]))), False)).toarray()
-        order = np.argsort(-snapshot.traces[ITEMS].spans[:, LENGTH], kind="stable")
-        pools = np.arange(len(order))
+        everyone = csr_array(np.ones((1, snapshot.sizes[USERS])))
+        outflow = csr_array(walk(everyone, False)).toarray()[0]
+        counts = np.diff(adopters.indptr)
+        order, pools = np.argsort(-counts, kind="stable"), np.arange(len(counts))
         if not snapshot.is_exact(USERS):
-            pools[POOLS:] = POOLS + pools[POOLS:] % POOLS
+            shared = 1 + int(counts[order[UNPOOLED:]].sum() / (POOL_SHARE * snapshot.sizes[USERS]))
+            pools[UNPOOLED:] = UNPOOLED + (pools[UNPOOLED:] - UNPOOLED) % shared
         members = csr_array((np.ones(len(order)), (pools, order)))
 
         def work(start: int, stop: int) -> None:
@@ -99,9 +101,8 @@ class Paper:
             held = adopters[items]
             rows, users = held.nonzero()
             kept = csr_array(inflow).toarray()[lanes[rows], users]
-            spread[snapshot.codes[ITEMS][items]] = np.bincount(rows, outflow[0, users] - kept).clip(
-                0
-            )
+            leaving = np.bincount(rows, outflow[users] - kept)
+            spread[snapshot.codes[ITEMS][items]] = leaving.clip(0)
 
         in_chunks(work, members.shape[0], LANES, "Scoring")
         return spread.round(DECIMALS)

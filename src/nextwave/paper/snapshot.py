@@ -1,13 +1,14 @@
 """A log as the paper's method sees it at one moment: its adoptions, its tags and its two chains."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from nextwave.columns import ITEM, ITEMS, TAG, TIME, USERS
+from nextwave.columns import ITEM, ITEMS, TAG, TIME
 from nextwave.paper.approximate import Resolvent
 from nextwave.paper.chain import EXACT, Detail, Likeness, chain_of
 from nextwave.paper.exact import Occupancy
@@ -17,8 +18,8 @@ from nextwave.traces.log import Log
 EXACT_STATES = 5000
 # Beyond that, the detail that a chain can afford: these totals are shared out, down to a floor.
 STEPS, LEAST_REACH = 100_000_000, 32
-JUMPS, LEAST_WIDTH = 50_000_000, 64
-SOLVED_WIDTH = 128  # with a horizon, each question passes over all jumps dozens of times
+JUMPS = 100_000_000
+ROUGH_WIDTH = 64  # the least, and that of the rows which each question passes over dozens of times
 
 # Rows of weights on states, times L / Δt if forward and otherwise times its transpose.
 Walk = Callable[[csr_array, bool], Any]
@@ -59,16 +60,17 @@ class Snapshot:
 
     def walk(self, side: int, horizon: int | None, weight: float, similarity: float) -> Walk:
         """Build and solve the chain over a side. With no horizon, P stands in for L / Δt."""
-        size, exact = self.sizes[side], self.is_exact(side)
+        likeness = Likeness.none(self.sizes[side])
+        if side == ITEMS:
+            likeness = self._likeness(weight, similarity)
+        build = partial(chain_of, self.traces[side], self.traces[1 - side], likeness)
         reach = max(STEPS // self.adopted[side].nnz, LEAST_REACH)
-        width = max(JUMPS // size, LEAST_WIDTH)
-        detail = Detail(reach, width if horizon is None else min(width, SOLVED_WIDTH))
-        likeness = Likeness.none(size) if side == USERS else self._likeness(weight, similarity)
-        chain = chain_of(
-            self.traces[side], self.traces[1 - side], likeness, EXACT if exact else detail
-        )
+        detail = Detail(reach, max(JUMPS // self.sizes[side], ROUGH_WIDTH))
+        chain = build(EXACT if self.is_exact(side) else detail)
+        if horizon is not None and self.is_exact(side):
+            return Occupancy(chain, horizon)
         if horizon is not None:
-            return Occupancy(chain, horizon) if exact else Resolvent(chain, horizon)
+            return Resolvent(chain, build(Detail(reach, ROUGH_WIDTH)), horizon)
         jumps = chain.jumps.T.tocsr(), chain.jumps
         return lambda starts, forward: starts @ jumps[forward]
 
