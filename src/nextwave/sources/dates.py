@@ -10,6 +10,7 @@ from nextwave.sources.options import asking, first_line, quoted
 INSTANT = pl.Datetime("us", "UTC")
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(Z|[-+][\d:]+)?)?")
+_BASIC_ISO = r"^([0-9]{4})([0-9]{2})([0-9]{2})[T_ ]([0-9]{2})([0-9]{2})"
 _PARTS = r"""(?ix)^
     (?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?
     (?P<day>.+?)
@@ -83,12 +84,13 @@ def _strptime(text: pl.Series, pattern: str) -> pl.Series:
         reason = first_line(error)
     problem = f"{quoted(pattern)} is not a time format: {reason}."
     raise asking(
-        "time_format", problem, "Give one such as '%d/%m/%Y %H:%M', or a unit (s, ms, us, ns),"
+        "time_format", problem, "Give one such as '%d/%m/%Y %H:%M', or s, ms, excel or steps,"
     )
 
 
 def _parts(text: pl.Series) -> pl.DataFrame:
-    parts = pl.first().str.strip_chars().str.replace_all(r"\s+", " ").str.extract_groups(_PARTS)
+    tidy = pl.first().str.strip_chars().str.replace_all(r"\s\s+|[^\S ]", " ")
+    parts = tidy.str.replace(_BASIC_ISO, "$1-$2-$3 $4:$5:").str.extract_groups(_PARTS)
     return text.to_frame("text").lazy().select(parts).unnest("text").collect()
 
 
@@ -156,6 +158,7 @@ def _as_days(days: pl.Series, patterns: tuple[str, ...]) -> pl.Series:
         .str.replace(r"(?i)\bsept\b", "sep")
         .str.replace_all(r"[-/., 年月日]+", " ")
         .str.strip_chars()
+        .str.replace(r"^[0-9]+( [0-9]+)?$", "")  # a space in a pattern also matches nothing
     )
     readings = (pl.first().str.to_date(pattern, strict=False) for pattern in patterns)
     long_years = (pl.when(day.dt.year().is_between(1000, 9999)).then(day) for day in readings)

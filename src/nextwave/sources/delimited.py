@@ -24,6 +24,8 @@ _BATCH_ROWS = 100_000
 def read_delimited(data: bytes, options: Options) -> Table:
     start = data[:_HEAD_BYTES].decode(errors="ignore")  # the cut may split a character
     separator = _SPELLED.get(options.separator or "", options.separator) or _sniff(start, options)
+    if separator in ('"', "\n", "\r"):
+        raise asking("separator", f"{separator!r} cannot separate cells.", "Give another")
     head, line_ends = _head(start, separator)
     header = find_header(head, options)
     if header.row is None:

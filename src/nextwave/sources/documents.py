@@ -10,7 +10,6 @@ import polars as pl
 
 from nextwave.errors import NextwaveError
 from nextwave.sources.memory import from_memory
-from nextwave.sources.options import first_line
 from nextwave.sources.table import Table
 
 JSON_START = re.compile(rb'\s*(\[\s*[\[{\]]|\{\s*["}])')
@@ -18,9 +17,8 @@ _LINES_START = re.compile(rb"\s*\{[^\n]*\}[ \t]*\n\s*\{")
 
 
 def read_json(data: bytes) -> Table:
-    if _LINES_START.match(data):
-        return Table(_lines(data).lazy(), text=True)
-    return replace(from_memory(_records(_loaded(data))), text=True)
+    table = _lines(data) if _LINES_START.match(data) else from_memory(_records(_loaded(data)))
+    return replace(table, text=True)
 
 
 def _loaded(data: bytes, first: int = 1) -> Any:
@@ -50,16 +48,14 @@ def _records(document: Any) -> Any:
     return document
 
 
-def _lines(data: bytes) -> pl.DataFrame:
+def _lines(data: bytes) -> Table:
     try:
         schema = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
-        return pl.read_ndjson(data, schema={name: _as_text(t) for name, t in schema.items()})
-    except pl.exceptions.PolarsError as error:
-        for number, line in enumerate(io.BytesIO(data), 1):  # Polars does not say which line
-            if line.strip():
-                _loaded(line.rstrip(), number)
-        message = f"The JSON Lines cannot be read: {first_line(error)}. Give one record a line."
-        raise NextwaveError(message) from None
+        as_text = {name: _as_text(dtype) for name, dtype in schema.items()}
+        return Table(pl.read_ndjson(data, schema=as_text).lazy())
+    except pl.exceptions.PolarsError:  # a broken line, or a field whose shape varies
+        lines = enumerate(io.BytesIO(data), 1)
+        return from_memory([_loaded(line.strip(), n) for n, line in lines if line.strip()])
 
 
 def _as_text(dtype: Any) -> pl.DataType:

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from pathlib import Path
@@ -61,6 +62,8 @@ def read_stream(stream: Any, options: Options) -> Table:
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         message = f"The file is damaged or cut short: {first_line(error)}. Copy it again."
         raise NextwaveError(message) from None
+    if data.startswith(b"```"):  # copied with its Markdown fence
+        data = re.sub(rb"(?m)^```\w*$", b"", data)
     return read_json(data) if JSON_START.match(data) else read_delimited(data, options)
 
 
@@ -86,7 +89,7 @@ def _utf8(stream: Any, encoding: str) -> bytes:
             rest = text.readline(limits.ROW_BYTES + 1)
             if not data.tell():
                 chunk = chunk.removeprefix("\ufeff")
-                if "\0" in chunk:
+                if "\0" in chunk.partition("\n")[0]:  # valid UTF-8, but not text
                     raise UnicodeError
                 if "\n" not in chunk.strip() and JSON_START.match(chunk.encode()):
                     rest += text.readline()  # a whole document on one line is not a row

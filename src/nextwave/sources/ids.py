@@ -6,13 +6,16 @@ import polars as pl
 
 from nextwave import limits
 from nextwave.errors import NextwaveError
+from nextwave.sources.dates import INSTANT
 from nextwave.sources.memory import EXACT_FLOATS
 from nextwave.sources.options import asking, quoted
+from nextwave.sources.times import possible
 
 _INTEGERS = {pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64}
+_EXACT_BELOW = {"Float64": EXACT_FLOATS, "Float32": 2**24, "Float16": 2**11}
 _FEW = 100  # up to here, Python measures strings sooner than Polars can start to
-_WHOLE = r"^-?[0-9]+(\.0+)?$"
-_ROUNDED = r"^[0-9]\.[0-9]+[eE]\+[0-9]{2}$"  # how a spreadsheet saves a long number
+_WHOLE = r"^-?[0-9]+(\.0+|,00?)?$"
+_SCIENTIFIC = r"^[0-9][.,]([0-9]+)[eE]\+([0-9]{2})$"  # how a spreadsheet saves a long number
 
 Locate = Callable[[pl.Series], str]  # names the first row that a mask marks
 
@@ -49,6 +52,8 @@ def as_text(column: pl.Series) -> pl.Series:
         raise NextwaveError(message, column.name)
     if column.dtype.is_float():
         column = column.fill_nan(None)
+    if column.dtype in (pl.Datetime, pl.Date):  # Polars panics when it prints a year of 7 digits
+        column = column.set(possible(column.cast(INSTANT, strict=False)).is_null(), None)
     if column.dtype == pl.Object:
         return pl.Series(column.name, [v if v is None else str(v) for v in column], pl.String)
     try:
@@ -65,19 +70,26 @@ def without_point_zero(column: pl.Series) -> pl.Series:
 
 def _as_written(column: pl.Series, locate: Locate) -> pl.Series:
     """Undo what saving a column of whole numbers as floats did to it, where that can be done."""
-    if not column.str.contains(".", literal=True).any():
+    if not column.str.contains("[.,]").any():
         return column
-    whole, rounded = column.str.contains(_WHOLE) | (column == ""), column.str.contains(_ROUNDED)
-    if rounded.any():
-        raise _lost_digits(column, rounded, locate)
-    return without_point_zero(column) if whole.all() else column
+    if (scientific := column.str.contains(_SCIENTIFIC)).any():
+        decimals, exponent = column.str.extract_groups(_SCIENTIFIC).struct.unnest()
+        number = column.set(~scientific, None).str.replace(",", ".").cast(pl.Float64)
+        rounded = (decimals.str.len_bytes() < exponent.cast(pl.Int64)) | (number >= EXACT_FLOATS)
+        if rounded.any():
+            raise _lost_digits(column, rounded, locate)
+        plain = number.set(number % 1 != 0, None).cast(pl.Int64).cast(pl.String).fill_null(column)
+    else:
+        plain = column
+    if (plain.str.contains(_WHOLE) | (plain == "")).all():
+        return plain.str.replace("[.,]0+$", "")
+    return column
 
 
 def _from_numbers(column: pl.Series, locate: Locate) -> pl.Series:
     if column.dtype.is_float():
         column = column.fill_nan(None)
-        exact = {pl.Float64: EXACT_FLOATS, pl.Float32: 2**24}.get(type(column.dtype), 2**11)
-        if (rounded := column.abs() >= exact).any():
+        if (rounded := column.abs() >= _EXACT_BELOW[str(column.dtype)]).any():
             raise _lost_digits(column, rounded, locate)
     whole = column.cast(pl.Int64, strict=False)
     if whole.cast(column.dtype, strict=False).equals(column):

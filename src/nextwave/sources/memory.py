@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from nextwave.errors import NextwaveError
@@ -14,6 +15,7 @@ from nextwave.sources.table import Table, headings
 
 EXACT_FLOATS = 2**53  # from here on, a float may be another whole number, rounded
 _PLAIN = {str: pl.String, int: pl.Int64, float: pl.Float64, bool: pl.Boolean, date: pl.Date}
+_PLAIN |= {bytes: pl.Binary}
 
 
 def from_memory(source: Any, tuple_names: Sequence[str] = ()) -> Table:
@@ -71,6 +73,8 @@ def _series(values: Any) -> pl.Series:
     """A column of any values. Polars alone would round some mixtures, and refuse others."""
     if isinstance(values, pl.Series) and values.dtype != pl.Object:
         return values
+    if hasattr(values, "isna") and isinstance(values.dtype, np.dtype):
+        values = values.to_numpy() if values.dtype.kind in "iufb" else values  # without pyarrow
     if getattr(values, "dtype", object) not in (object, pl.Object):
         with suppress(ImportError, TypeError, ValueError):  # pyarrow is missing, or refuses
             return pl.Series(values)
@@ -97,7 +101,7 @@ def _series(values: Any) -> pl.Series:
 
 def _plain(value: Any) -> Any:
     """A value in the simplest built-in type that holds it."""
-    if isinstance(value, list | tuple | set) or getattr(value, "ndim", 0):
+    if isinstance(value, list | tuple | set) or (isinstance(value, np.ndarray) and value.ndim):
         return list(value)
     if value is None or type(value).__name__ == "NAType" or value != value:
         return None
@@ -105,10 +109,10 @@ def _plain(value: Any) -> Any:
         value = datetime.combine(value.date(), value.timetz())
         with suppress(OverflowError):
             return value.astimezone(UTC) if value.tzinfo else value
-    elif hasattr(value, "dtype"):
+    elif isinstance(value, np.generic):
         return _plain((value.astype("M8[us]") if value.dtype.kind == "M" else value).item())
-    elif isinstance(value, float | Decimal) and abs(value) < EXACT_FLOATS and value == int(value):
-        return int(value)
+    elif isinstance(value, float | Decimal) and -EXACT_FLOATS < value < EXACT_FLOATS:
+        return int(value) if value == int(value) else value
     return value
 
 

@@ -63,7 +63,7 @@ def key(name: str) -> str:
     >>> key("User ID"), key("user_id:token"), key("Time (UTC)")
     ('userid', 'userid', 'time')
     """
-    return re.sub(r":(token|float)(_seq)?$|\([^\W\d]+\)$|[\W_]", "", name.strip().lower())
+    return re.sub(r":(token|float)(_seq)?$|\(\w+\)$|[\W_]", "", name.strip().lower())
 
 
 def best(patterns: tuple[str, ...], names: list[str]) -> list[str]:

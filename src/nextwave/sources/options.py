@@ -41,7 +41,7 @@ def asking(argument: str, problem: str, cure: str = "Choose one") -> NextwaveErr
 
 def quoted(value: object) -> str:
     """A user's text, cut short and with control characters escaped."""
-    text = str(value)
+    text = "" if value is None else str(value)
     return repr(text[:_QUOTED_CHARACTERS] + "…" * (len(text) > _QUOTED_CHARACTERS))
 
 

@@ -84,7 +84,10 @@ def read_tags(
     unread = chosen.clean_times(required=False) if "time" in chosen.columns else 0
     chosen.columns["tag"] = _tag_lists(chosen.columns["tag"])
     tags = chosen.finish({"with no item": lacking, _BAD_TIME: unread}).explode(TAG)
-    return tags.with_columns(pl.col(TAG).str.strip_chars()).filter(pl.col(TAG) != "")
+    tags = tags.with_columns(pl.col(TAG).str.strip_chars()).filter(pl.col(TAG) != "")
+    if chosen.table.stored and tags.is_empty():
+        raise asking("tag", "The column of tags is empty.", "Choose another")
+    return tags
 
 
 def read_items(

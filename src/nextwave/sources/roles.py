@@ -15,7 +15,7 @@ from nextwave.sources.table import find
 CLOCK = r"(?i)^(?:1899-12-3[01] )?([0-9]{1,2}:[0-9]{2}[0-9:.]*\s*(?:[ap]m)?)$"  # Excel adds 1899
 _EPOCH = r"^([6-9][0-9]{8}|[12][0-9]{9})([0-9]{3}){0,3}(\.[0-9]+)?$"  # from 1989 to 2065
 _COMPACT = r"^(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]([0-9]{4}|[0-9]{6})?(\.0+)?$"
-_FRACTION = r"^-?[0-9]+\.[0-9]*[1-9]"
+_FRACTION = r"^-?[0-9]+\.[0-9]*[1-9]0*$"
 _FEW_KINDS = 10  # a column with no more values than this holds ratings or kinds of event
 
 
@@ -78,7 +78,7 @@ def _by_position(sample: pl.DataFrame, chosen: dict[str, str], roles: list[str])
         if not found and "user" in roles and sample.width == 3 and _rises(sample["3"]):
             found = ["3"]
         _settle(chosen, "time", found)
-    free = [n for n in free if n not in chosen.values() and not _mostly(sample[n], _FRACTION)]
+    free = [name for name in free if name not in chosen.values()]
     wanted = [role for role in roles if role not in (*chosen, "time", "available")]
     if wanted == ["item", "tag"] and len(free) == 3:  # user, item, tag; or item, title, tags
         free = free[1:] if "time" in chosen else free[::2]
@@ -90,7 +90,10 @@ def _by_position(sample: pl.DataFrame, chosen: dict[str, str], roles: list[str])
             raise _not_found("item", sample, named=False)
         if users == len(sample) > _FEW_KINDS**2 and _rises(sample[free[0]]):  # row numbers
             raise _not_found("user", sample, named=False)
-    chosen.update(zip(wanted, free))
+    for role, name in zip(wanted, free):
+        if role in ("user", "item") and _mostly(sample[name], _FRACTION):  # a price or a latitude
+            raise _not_found(role, sample, named=False)
+        chosen[role] = name
 
 
 def _settle(chosen: dict[str, str], role: str, found: list[str]) -> None:
@@ -113,7 +116,7 @@ def _not_found(role: str, sample: pl.DataFrame, named: bool) -> NextwaveError:
 
 
 def _cells(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested() or column.dtype == pl.Duration:
+    if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Datetime, pl.Date):
         return pl.Series(dtype=pl.String)
     cells = as_text(column).drop_nulls().str.strip_chars()
     return cells.filter(cells != "")
@@ -130,7 +133,12 @@ def _most(marks: pl.Series) -> bool:
 def _dated(sample: pl.DataFrame, among: list[str]) -> list[str]:
     """The columns of dates."""
     among = [n for n in among if not sample[n].dtype.is_numeric() and not _mostly(sample[n], CLOCK)]
-    return [name for name in among if _most(look_like_dates(_cells(sample[name])))]
+    return [
+        name
+        for name in among
+        if sample[name].dtype in (pl.Datetime, pl.Date)
+        or _most(look_like_dates(_cells(sample[name])))
+    ]
 
 
 def _counted(sample: pl.DataFrame, among: list[str]) -> list[str]:

@@ -14,7 +14,7 @@ from nextwave.sources.opening import open_table
 from nextwave.sources.options import Options, asking, first_line, flag, quoted
 from nextwave.sources.roles import CLOCK, choose, clock_column
 from nextwave.sources.table import Table
-from nextwave.sources.times import read_times
+from nextwave.sources.times import could_be_serial_dates, read_times
 
 CANONICAL = {"user": USER, "item": ITEM, "time": TIME}
 CANONICAL |= {"tag": TAG, "title": TITLE, "available": AVAILABLE}
@@ -57,22 +57,29 @@ class Selection:
         """Read the times. Refuse those that cannot be read, or else leave out and count them."""
         raw = self.columns["time"]
         raw = as_text(raw) if raw.dtype == pl.Object else raw
-        self.columns["time"] = times = read_times(raw, self.options)
+        times = read_times(raw, self.options)
+        if self.table.text and not self.options.time_format and could_be_serial_dates(times):
+            if "date" not in raw.name.lower():
+                problem = f"Times such as {times.max()!s} could be spreadsheet dates or steps."
+                raise asking("time_format", problem, "Choose excel or steps")
+            times = read_times(raw, replace(self.options, time_format="excel"))
+        self.columns["time"] = times
         if not times.null_count():
             return 0
         bad = times.is_null() if required else times.is_null() & ~_blank(raw)
         if self.options.skip_bad_times or not bad.any():
             return self.keep(~bad)
-        first = raw.filter(bad).head(1)
+        first, cure = raw.filter(bad).head(1), "Mend it"
         if first.dtype in (pl.Datetime, pl.Date) and not first.null_count():
             value = f"the time {first.to_physical()[0]}, as {first.dtype}, is in an impossible year"
         elif _blank(first)[0]:
             value = "the time is missing"
         else:
             value = f"the time {quoted(first.to_list()[0])} cannot be read"
+            cure = f"Give its form with {flag('time_format')}"
         others = f" (and {rows(int(bad.sum()) - 1)} more)" * (bad.sum() > 1)
         raise NextwaveError(
-            f"{self.locate(bad)}{others}: {value}. Give its form with {flag('time_format')}, "
+            f"{self.locate(bad)}{others}: {value}. {cure}, "
             "or leave out such rows with --skip-bad-times (skip_bad_times=True).",
             raw.name,
         )

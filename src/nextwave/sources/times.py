@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime
+from typing import Any
 
 import polars as pl
 
@@ -11,6 +12,9 @@ from nextwave.sources.options import Options
 _FIRST = int(datetime(1000, 1, 1, tzinfo=UTC).timestamp()) * 10**6  # before it: typos, blanks
 _LAST = int(datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC).timestamp()) * 10**6 + 999_999
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_OF_NUMBERS = (None, "steps", "excel", *_PER_SECOND)  # the time formats that are not patterns
+_EXCEL_1970 = 25_569  # spreadsheets count days from the end of 1899
+_EXCEL_MODERN = (32_874, 54_789)  # 1990 to 2050
 _STEPS_BELOW = 10**8  # as seconds, these would all be before March 1973
 _SECONDS_BELOW = 10**11  # the year 5138, and also 1973 in milliseconds
 _MODERN = (6 * 10**8, 42 * 10**8)  # 1989 to 2103, in seconds: only one unit puts a number here
@@ -19,8 +23,19 @@ _ROUNDED = r"^[0-9](\.[0-9]{1,5})?E\+[0-9]+$"  # a spreadsheet has kept six digi
 
 
 def are_possible(instants: pl.Series) -> bool:
-    ticks = instants.cast(pl.Int64)
-    return _FIRST <= (ticks.min() or 0) and (ticks.max() or 0) <= _LAST  # type: ignore[operator]
+    low, high = _ends(instants.cast(pl.Int64))
+    return low >= _FIRST and high <= _LAST
+
+
+def possible(instants: pl.Series) -> pl.Series:
+    """The instants, with null for those in an impossible year."""
+    if are_possible(instants):
+        return instants
+    return instants.set(~instants.cast(pl.Int64).is_between(_FIRST, _LAST), None)
+
+
+def _ends(numbers: pl.Series) -> tuple[Any, Any]:
+    return numbers.min() or 0, numbers.max() or 0
 
 
 def read_times(column: pl.Series, options: Options) -> pl.Series:
@@ -34,13 +49,19 @@ def read_times(column: pl.Series, options: Options) -> pl.Series:
         times = _from_numbers(column, options)
     else:
         times = _from_text(column.cast(pl.String, strict=False), options)
-    if times.dtype.is_numeric() or are_possible(times):
-        return times
-    return times.set(~times.cast(pl.Int64).is_between(_FIRST, _LAST), None)
+    return times if times.dtype.is_numeric() else possible(times)
+
+
+def could_be_serial_dates(times: pl.Series) -> bool:
+    """Whether these steps could all be dates, as a spreadsheet saves them without a format."""
+    if not times.dtype.is_numeric():
+        return False
+    low, high = _ends(times)
+    return low >= _EXCEL_MODERN[0] and high <= _EXCEL_MODERN[1]
 
 
 def _from_text(column: pl.Series, options: Options) -> pl.Series:
-    if options.time_format not in (None, *_PER_SECOND):
+    if options.time_format not in _OF_NUMBERS:
         return parse_dates(column.str.strip_chars(), options.time_format, options.timezone)
     # Start with whichever kind comes first, so that a clean column is parsed once.
     if _numbers(column.head(1)).null_count() and not options.time_format:
@@ -75,12 +96,18 @@ def _from_numbers(column: pl.Series, options: Options) -> pl.Series:
     else:
         column = column.cast(pl.Int64, strict=False)
     unit = options.time_format
-    if unit not in (None, *_PER_SECOND):
+    if unit not in _OF_NUMBERS:
         digits = column.cast(pl.Int64, strict=False).cast(pl.String)
         return parse_dates(digits, unit, options.timezone)
     if unit in _PER_SECOND:
         return _since_epoch(column, _PER_SECOND[unit])
-    low, high = (float(end or 0) for end in (column.min(), column.max()))  # type: ignore[arg-type]
+    if unit == "excel":  # to the millisecond: a spreadsheet keeps no more
+        milliseconds = ((column.cast(pl.Float64) - _EXCEL_1970) * 86_400_000).round()
+        local = _since_epoch(milliseconds, _PER_SECOND["ms"]).cast(pl.Datetime("us"))
+        return in_zone(local, options.timezone)
+    low, high = _ends(column)
+    if unit == "steps":
+        return column.set(column.abs() >= _STEPS_BELOW, None)
     if (dates := _compact_dates(column, high, options.timezone)) is not None:
         return dates
     if max(-low, high) < _STEPS_BELOW:
@@ -95,9 +122,9 @@ def _from_numbers(column: pl.Series, options: Options) -> pl.Series:
     return times
 
 
-def _unit(number: object) -> int:
+def _unit(number: Any) -> int:
     sizes = _PER_SECOND.values()
-    return next((s for s in sizes if float(str(number)) < _SECONDS_BELOW * s), max(sizes))
+    return next((s for s in sizes if number < _SECONDS_BELOW * s), max(sizes))
 
 
 def _since_epoch(column: pl.Series, per_second: int) -> pl.Series:
