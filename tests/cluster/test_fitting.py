@@ -57,6 +57,11 @@ def test_a_log_of_one_event(client, events, partitioned, tmp_path):
     assert_same_model(tmp_path / "model", events[:1])
 
 
+def test_a_folder_is_not_replaced_by_a_model(client, events, partitioned):
+    with pytest.raises(NextwaveError, match="is a folder"):
+        cluster.fit(log := partitioned(events), log, client=client)
+
+
 def test_too_many_adoptions_are_refused(client, events, partitioned, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "ADOPTIONS", 100)
     with pytest.raises(NextwaveError, match="a model holds at most 100"):

@@ -54,8 +54,9 @@ def test_folder_names_are_columns_and_markers_are_passed_over(client, tmp_path):
 
 
 def test_rows_that_are_left_out_are_counted_in_one_warning(client, partitioned, caplog):
+    caplog.set_level(logging.WARNING, "nextwave")
     fitted(client, partitioned(part([None, *MANY], 1), part([1, None, None], 2)))
-    warnings = [r.message for r in caplog.records if r.levelno == logging.WARNING]
+    warnings = [r.message for r in caplog.records if r.name == "nextwave"]
     assert warnings == ["Left out 3 of 104 rows, which lack a user, an item or a time."]
 
 

@@ -4,12 +4,14 @@ The client and the workers must see the log, the model and the output at the sam
 """
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, Unpack
 
 from nextwave.cluster.fitting import Recipe, fit_on
 from nextwave.cluster.jobs import Cluster, job_for
 from nextwave.cluster.scoring import Question, answer
 from nextwave.columns import ITEMS, USERS
+from nextwave.errors import NextwaveError
 from nextwave.events.clock import Duration
 from nextwave.events.ids import Id
 from nextwave.model.filters import Filters
@@ -35,6 +37,8 @@ def fit(
 
     >>> fit("events/", "shop.nextwave", client="local", horizon="7d")  # doctest: +SKIP
     """
+    if Path(path).expanduser().is_dir():
+        raise NextwaveError(f"{path} is a folder. Name a file for the model.", "path")
     recipe = Recipe.of(tags, items, horizon, reading)
     with job_for(client, path) as job:
         size = fit_on(job, source, recipe, draft := job.scratch / "model")

@@ -120,7 +120,7 @@ def _keep(partition: pd.DataFrame, file: Path) -> Path:
 
 def _pieces(job: Job, parts: list[Part]) -> list[Piece]:
     measures = job.run("Listing", (delayed(_measure)(part.file) for part in parts))
-    if not (filled := [(part, *found) for part, found in zip(parts, measures) if found[0]]):
+    if not (filled := [(part, n, names) for part, (n, names) in zip(parts, measures) if n]):
         raise NextwaveError("The log has no rows. Check the export.", "source")
     first, _, usual = filled[0]
     for part, _, columns in filled:
@@ -154,8 +154,8 @@ def _clean(piece: Piece, sample: Sample, options: dict, file: Path) -> tuple[int
     both = pl.concat([sample.rows.lazy(), piece.scan()], how="diagonal_relaxed")
     with _located([*sample.pieces, piece]), _overheard() as levels:
         alone, together = read_events(sample.rows, **options), read_events(both, **options)
-    as_text = dict.fromkeys(ID_OF_SIDE, pl.String)  # whole numbers and text can share a column
-    if together.head(len(alone)).cast(as_text).rows() != alone.cast(as_text).rows():
+    as_text = pl.col(ID_OF_SIDE).cast(pl.String)  # whole numbers and text can share a column
+    if together[: len(alone)].select(as_text, TIME).rows() != alone.select(as_text, TIME).rows():
         raise _discord(piece.part.name)
     events = together.slice(len(alone))
     with replacing(file) as draft:

@@ -3,7 +3,7 @@
 import re
 import threading
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -66,19 +66,19 @@ def answer(cluster: Cluster, source: Any, recipe: Recipe, question: Question, ou
         if not saved:
             fit_on(job, source, recipe, path := job.scratch / "model")
         model, shared = Saved(path, path.stat().st_mtime_ns), delayed(question, traverse=False)
-        (draft := job.scratch / "answers").mkdir()
         try:
             askers = job.client.persist(delayed(_askers)(model, shared))
             (count,) = job.run("Opening the model", [delayed(len)(askers)])
             size = max(1, min(job.piece // question.k, count // SLICES_PER_THREAD // job.threads))
-            tasks = (
-                delayed(_score)(model, shared, askers, start, size, draft / PART.format(number))
-                for number, start in enumerate(range(0, max(count, 1), size))
-            )
-            rows = sum(job.run("Scoring", tasks))
+            parts = {s: job.scratch / PART.format(s // size) for s in range(0, count or 1, size)}
+            score = partial(delayed(_score), model, shared, askers, size)
+            rows = sum(job.run("Scoring", map(score, parts, parts.values())))
         finally:
             if job.client.status == "running":
                 job.client.run(_close, on_error="ignore")
+        (draft := job.scratch / "answers").mkdir()  # apart from what killed workers left behind
+        for part in parts.values():
+            part.rename(draft / part.name)
         _check_replaceable(job.target)
         job.publish(draft)
     return rows
@@ -106,7 +106,7 @@ def _askers(model: Saved, question: Question) -> pl.Series:
 
 
 @within_limit()
-def _score(model: Saved, q: Question, askers: pl.Series, start: int, size: int, part: Path) -> int:
+def _score(model: Saved, q: Question, askers: pl.Series, size: int, start: int, part: Path) -> int:
     table = answers.ranked(_open(model), q.side, askers.slice(start, size), q.k, q.seen, q.filters)
     with replacing(part) as draft:
         table.cast({askers.name: askers.dtype}).write_parquet(draft)
