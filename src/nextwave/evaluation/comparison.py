@@ -60,7 +60,7 @@ def evaluate(
             " Move the cut, or give a longer log.",
             "cut",
         )
-    known = [np.count_nonzero(log.lengths(side, before)) for side in (USERS, ITEMS)]
+    known = [int(np.count_nonzero(log.lengths(side, before))) for side in (USERS, ITEMS)]
     if methods is None and max(known) > QUICK_PAPER_STATES:
         named.remove("paper")
         logging.getLogger("nextwave").warning(
