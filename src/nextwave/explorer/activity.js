@@ -16,7 +16,7 @@ export function activityCard({ ask, clock, start, end, now, replay }, item_id, m
       chart(clock, {
         label: `${note}, at most ${count(Math.max(...values), "adoption")}`,
         span: [first, last],
-        layers: [{ data: side(true), ...bars("accent") }, { data: side(false), ...bars("real-soft") }],
+        layers: [{ data: side(true), ...bars("soft") }, { data: side(false), ...bars("real-soft") }],
         describe: (time, [past, later]) => [count(past ?? later, "adoption"), `from ${clock.moment(time - size / 2)}`],
       }),
       replay && legend({ past: "Before this moment", later: "What came after" }),

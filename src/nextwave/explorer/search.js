@@ -22,6 +22,11 @@ form.oninput = () => {
   clearTimeout(timer);
   timer = setTimeout(submit, PAUSE);
 };
+form.onkeydown = (event) => {
+  if (event.key !== "ArrowDown" || event.isComposing) return;
+  event.preventDefault();
+  document.querySelector("main a.name")?.focus();
+};
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.matches("input:not([type=range])")) return;
   event.preventDefault();
