@@ -12,7 +12,7 @@ def test_fit_saves_a_model_with_its_settings_and_titles(run):
     model = nextwave.load("m")
     assert "1,500 adoptions" in result.err
     assert model.settings.horizon.days == 2
-    assert "title" in model.trending().columns
+    assert "title" in model.recommend("nobody").columns
 
 
 def test_fit_replaces_a_model_but_no_other_file(run, saved):

@@ -59,4 +59,4 @@ def test_a_full_disk_is_named(run, saved, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr("os.fsync", fail)
-    run(f"trending {saved} -o top.csv").refused("No space left", "Free some")
+    run(f"recommend {saved} -o top.csv").refused("No space left", "Free some")

@@ -36,12 +36,11 @@ def fit(
 
     inputs = Inputs(log, catalogue, method, reading)
     _check(output, inputs.paths)
-    if dask:
-        say(f"Saved {output}: {remote.fit(dask, inputs, output):,} adoptions.")
-        return
-    model = loading.fitted(inputs)
     with _locked(output) if output.exists() else nullcontext():
-        _save(model, output)
+        if dask:
+            say(f"Saved {output}: {remote.fit(dask, inputs, output):,} adoptions.")
+        else:
+            _save(loading.fitted(inputs), output)
 
 
 def update(
