@@ -133,7 +133,8 @@ def test_a_replay_sets_recommendations_beside_what_really_came_next(explorer, se
     expect(explorer.page.locator("#time output")).to_have_text("Replay")
     expect(explorer.page.get_by_text("a replay and not a test")).to_be_visible()
     own = events.filter(user_id=user).join(demo().items, "item_id").sort("timestamp")
-    later = own.filter(pl.col("timestamp") >= MOMENT)["title"][:10].to_list()
+    after = own.filter(pl.col("timestamp") >= MOMENT)
+    later = after.filter(pl.col("timestamp").rank("min") <= 10)["title"].to_list()
     predicted = column(ask(server, "recommend", user_id=user, at=AT), "title")
     assert len(explorer.names("History")) == (own["timestamp"] < MOMENT).sum()
     assert explorer.names("Really adopted next") == later
@@ -279,6 +280,14 @@ def test_a_log_that_counts_steps_is_shown_and_replayed_in_steps(explorer, hostil
     explorer.open(hostile, "user", id=HOSTILE[0], at=20)
     delays = explorer.card("Really adopted next").locator("li .detail").all_text_contents()
     assert delays == [f"after {steps} steps" for steps in (0, 10, 20, 30)]
+
+
+def test_a_replay_keeps_a_basket_whole(explorer, hostile):
+    basket = [{"user_id": "bulk", "item_id": f"part {n}", "timestamp": 30} for n in range(14)]
+    later = {"user_id": "bulk", "item_id": "spare", "timestamp": 31}
+    hostile.post("/v1/events", json=[*basket, later]).raise_for_status()
+    explorer.open(hostile, "user", id="bulk", at=25)
+    assert set(explorer.names("Really adopted next")) == set(column(basket, "item_id"))
 
 
 def test_every_view_fits_a_narrow_screen(explorer, server, item, user):

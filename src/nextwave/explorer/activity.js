@@ -1,11 +1,13 @@
-// Adoptions over the whole log, of one item or of all.
+// Adoptions up to the end of the log, of one item or of all.
 import { bars, chart, legend } from "./charts.js";
 import { divide, period } from "./clock.js";
 import { card } from "./parts.js";
 import { count } from "./words.js";
 
-export function activityCard({ ask, clock, start, end, now, replay }, item_id, mostBars) {
-  const { size, bins, first, last } = divide(clock, start, end, mostBars);
+const BAR = 6; // pixels of the window for each bar, at least
+
+export function activityCard({ ask, clock, end, now, replay }, start, item_id) {
+  const { size, bins, first, last } = divide(clock, start, end, innerWidth / BAR, replay ? now : 0);
   const note = `Adoptions per ${period(clock, size)}`;
   return card("Activity", note, async () => {
     const { results } = await ask("activity", { item_id, bins, since: clock.write(first), at: clock.write(last) });

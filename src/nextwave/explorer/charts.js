@@ -35,7 +35,7 @@ export function chart(clock, { label, layers, describe, span, floor = 0, ...more
     axes: [
       { ...axis, size: 24, gap: 10, space: 80, grid: { show: false },
         values: (_, times, __, ___, gap) => times.map((time) => clock.tick(time, gap)) },
-      { ...axis, size: 44, space: 32, incrs: TICK_GAPS, grid: { stroke: ink("line"), width: 1 },
+      { ...axis, size: 44, space: 26, incrs: TICK_GAPS, grid: { stroke: ink("line"), width: 1 },
         values: (_, values) => values.map(compact.format) },
     ],
     hooks: { setCursor: [(plot) => describe && point(plot, tip, describe)] },

@@ -49,10 +49,10 @@ export const clockOf = (summary) => (typeof summary.now === "number" ? steps : d
 /** A length as it reads after "per" or "the next": "week", "6 hours". */
 export const period = (clock, length) => clock.length(length).replace(/^1 /, "");
 
-/** Round periods that cover a span, as many as fit in about `most`. */
-export function divide(clock, start, end, most) {
+/** Round periods that cover a span, as many as fit in about `most`. One starts at `edge`. */
+export function divide(clock, start, end, most, edge = 0) {
   const size = clock.periods.find((size) => (end - start) / size <= most) ?? (end - start) / most;
-  const first = Math.floor(start / size) * size;
+  const first = edge + Math.floor((start - edge) / size) * size;
   const bins = Math.floor((end - first) / size) + 1;
   return { size, bins, first, last: first + bins * size };
 }

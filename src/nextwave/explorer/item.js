@@ -10,32 +10,32 @@ import { card, empty, heading, link, meter, ranking, unknown } from "./parts.js"
 import { count, number } from "./words.js";
 
 const RECENT = 8; // horizons of history: with more, the forecast would be a sliver
-const BARS = 70;
 
 export async function item(page) {
-  const { ask, clock, route: { id: item_id } } = page;
-  const [ever, { total, results: [last] }] = await Promise.all([
+  const { ask, clock, start, end, route: { id: item_id } } = page;
+  const [ever, { results: [first] }, { total, results: [last] }] = await Promise.all([
     ask("adoptions", { item_id, k: 1, at: null }),
+    ask("adoptions", { item_id, k: 1, at: null, after: clock.write(start) }),
     ask("adoptions", { item_id, k: 1 }),
   ]);
   if (!ever.total) return unknown("item", item_id);
   const { title } = ever.results[0];
+  const born = first ? Math.min(clock.read(first.timestamp), end) : start;
   const figures = { Adopters: number(total), ...(last && { "Last adopted": clock.date(clock.read(last.timestamp)) }) };
   const real = outcome(page, { item_id }, "user");
   return [
     heading("Item", title || item_id, title && item_id, figures),
-    h("div.columns",
-      h("div.stack", curve(page, item_id, total), activityCard(page, item_id, BARS)),
-      h("div.stack", audience(page, item_id, real), real.card)),
+    h("div.columns", curve(page, item_id, born, total), audience(page, item_id, real), real.card),
     flowCard(page, "item", item_id, title || item_id),
+    activityCard(page, Math.min(born, end - page.horizon), item_id),
   ];
 }
 
-function curve(page, item_id, total) {
-  const { ask, clock, start, now, end, horizon } = page;
+function curve(page, item_id, born, total) {
+  const { ask, clock, now, end, horizon } = page;
   return card("Adoption curve and forecast", "Adopters in all, as a running total", async () => {
     if (!total) return empty("Nobody had adopted it by this moment.");
-    const since = Math.min(now - horizon, Math.max(start, now - RECENT * horizon));
+    const since = Math.min(now - horizon, Math.max(born, now - RECENT * horizon));
     const [{ results: [forecast] }, curve] =
       await Promise.all([ask("trending", { only: item_id, k: 1 }), curveOf(page, item_id, since)]);
     return [

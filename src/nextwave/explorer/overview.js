@@ -8,15 +8,15 @@ import { card, heading, link, meter, ranking } from "./parts.js";
 import { href } from "./route.js";
 import { count, number } from "./words.js";
 
-const [TRENDS, LEADERS, BARS] = [8, 10, 240];
-const RECENT = 3; // horizons of history in a sparkline, which leaves a quarter for the forecast
+const [TRENDS, LEADERS] = [8, 10];
+const RECENT = 2; // horizons of history in a sparkline, which leaves a third for the forecast
 
 export async function overview(page) {
   const { clock, start, now, summary } = page;
   const figures = { Adoptions: number(summary.adoptions), Users: number(summary.users), Items: number(summary.items) };
   return [
     heading("Overview", "How things spread", `From ${clock.date(Math.min(start, now))} to ${clock.date(now)}`, figures),
-    activityCard(page, null, BARS),
+    activityCard(page, start),
     h("div.columns", trending(page), leaders(page)),
   ];
 }

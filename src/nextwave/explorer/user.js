@@ -23,7 +23,7 @@ export async function user(page) {
   return [
     heading("User", user_id, null, figures),
     timeline(page, history, total),
-    h("div.columns", recommendations(page, user_id, real), h("div.stack", real.card, latest(page, history))),
+    h("div.columns", recommendations(page, user_id, real), real.card, latest(page, history)),
     flowCard(page, "user", user_id, user_id),
   ];
 }
