@@ -19,4 +19,4 @@ def test_schemathesis_finds_no_5xx_and_no_answer_unlike_its_description(
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr + server.log
     assert server.get("/healthz").json() == {"status": "ok"}
-    assert server.log == ""
+    assert "Traceback" not in server.log

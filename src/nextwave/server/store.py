@@ -113,6 +113,8 @@ class Store:
 
             if (log := rows(events, USER, ITEM, "time")) is None:
                 log = pl.DataFrame(schema={USER: pl.String, ITEM: pl.String, "time": pl.Int64})
+            if len(log) == head - after:  # the usual case: every number went to an event
+                return Changes(head, None, _decoded(log, clock), None, None)
             tagged = rows(tags, ITEM, TAG, "time")
             return Changes(
                 head,
@@ -217,7 +219,7 @@ class Transaction:
         query = f"SELECT key, time FROM {deletions}"
         if len(keys) <= CHUNK:
             query += f" WHERE key IN ({', '.join(map(str, set(keys.tolist()))) or 'NULL'})"
-        return dict(map(tuple, self.db.exec_driver_sql(query)))  # type: ignore[arg-type]
+        return dict(map(tuple, self.db.exec_driver_sql(query)))
 
     def _insert(self, table: sa.Table, rows: pl.DataFrame) -> None:
         first, self.head = self.head + 1, self.head + len(rows)
