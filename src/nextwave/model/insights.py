@@ -7,9 +7,11 @@ from nextwave.columns import ITEMS, USERS
 from nextwave.events.clock import Duration
 from nextwave.events.ids import Id
 from nextwave.model.answers import best
-from nextwave.model.filters import Filters, ask_for
+from nextwave.model.filters import Filters, ask_for, tagged
 from nextwave.model.fitted import Fitted
 from nextwave.model.settings import check_choice
+from nextwave.spread.forecast import forecast
+from nextwave.spread.leaders import leadership
 from nextwave.traces.rows import Moment
 
 
@@ -24,13 +26,17 @@ def trending(
     if fitted.settings.method == "paper" and by == "adopters":
         scores = fitted.method.spread(period, ask.moment)
         return best(log, ITEMS, scores, ask, score=scores)
-    forecast = fitted.flow.forecast(period, ask.moment)
-    order = forecast.score if by == "adopters" else forecast.growth
-    return best(log, ITEMS, order, ask, **forecast._asdict())
+    found = forecast(fitted.flow.log, period or log.usual_period(ask.moment), ask.moment)
+    order = found.score if by == "adopters" else found.growth
+    return best(log, ITEMS, order, ask, **found._asdict())
 
 
 def leaders(fitted: Fitted, k: int, filters: Filters) -> pl.DataFrame:
-    raise NotImplementedError
+    log, tag = fitted.flow.log, filters.get("tag")
+    ask = ask_for(log, USERS, k, filters)
+    items = np.arange(len(log.ids[ITEMS])) if tag is None else tagged(log, ITEMS, tag, ask.moment)
+    scores, adoptions = leadership(log, np.unique(items).astype(np.int64), ask.moment)
+    return best(log, USERS, scores, ask, score=scores, adoptions=adoptions)
 
 
 def explain(fitted: Fitted, user: Id, item: Id, moment: Moment) -> pl.DataFrame:

@@ -1,0 +1,1 @@
+"""What is about to spread, and whom others follow."""
