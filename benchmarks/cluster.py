@@ -2,7 +2,7 @@
 
 python benchmarks/cluster.py 10000000
     The plain run, one worker and two workers.
-python benchmarks/cluster.py 40000000 --memory 600MB --text --merge 10 --users 20000
+python benchmarks/cluster.py 16000000 --memory 600MB --text --merge 10 --users 20000
     Two workers, each held to a fraction of the log's size.
 
 Each worker has one thread. Compiling and starting the workers are not timed. Needs Linux.
@@ -30,9 +30,12 @@ from nextwave.cluster.jobs import local_cluster
 from nextwave.simulation import synthetic
 
 ROWS_PER_FILE = 1_000_000
+CUSTOMER = "00000000-0000-4000-8000-000000{}"  # about as long as a UUID
 AS_TEXT = {
-    "user_id": pl.format("customer-{}", "user_id"),
-    "item_id": pl.format("https://example.com/items/{}", "item_id"),
+    "user_id": pl.format(CUSTOMER, "user_id"),
+    "item_id": pl.format(
+        "https://shop.example.com/catalogue/home-and-garden/kitchen/{}?from=list", "item_id"
+    ),
 }
 WARM_UP = 20_000  # events
 PROJECTED = (10**9, 10**10)
@@ -135,7 +138,7 @@ def main():
     options = parser.parse_args()
     events, users = options.events, None
     if options.users:
-        users = [f"customer-{n}" if options.text else n for n in range(options.users)]
+        users = [CUSTOMER.format(n) if options.text else n for n in range(options.users)]
     with TemporaryDirectory(dir=options.folder) as name:
         folder = Path(name)
         apart(generate, WARM_UP, folder / "small", options.merge, options.text)

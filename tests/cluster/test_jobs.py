@@ -77,11 +77,18 @@ def test_a_local_cluster_listens_on_loopback_alone_and_ends_with_the_job(tmp_pat
     assert not psutil.pid_exists(pid)
 
 
+def test_a_cluster_without_workers_ends_the_job(tmp_path, monkeypatch):
+    monkeypatch.setattr(jobs, "DESERTED_SECONDS", 0)
+    with jobs.local_cluster(0) as started, pytest.raises(NextwaveError, match="no workers"):
+        (log := tmp_path / "log").touch()
+        cluster.fit(log, tmp_path / "model", client=started.scheduler_address)
+
+
 def test_workers_that_are_out_of_memory_end_the_job(tmp_path, monkeypatch):
     monkeypatch.setattr(jobs, "STALL_SECONDS", 0)
     with jobs.local_cluster(1) as started, Client(started, set_as_default=False) as client:
         client.run(lambda dask_worker: setattr(dask_worker.memory_manager, "memory_limit", 1))
-        while not jobs._is_stalled(client):
+        while not jobs._is_stalled(jobs._workers(client)):
             time.sleep(0.05)
         refused = pytest.raises(NextwaveError, match="out of memory")
         with refused, jobs.job_for(client, tmp_path / "out") as job:

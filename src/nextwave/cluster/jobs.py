@@ -23,6 +23,7 @@ Cluster = Client | str  # a client, a scheduler's address, or "local"
 CONNECT_SECONDS = 5
 POLL_SECONDS = 0.02
 STALL_SECONDS = 30  # a paused worker that can spill to disk has done so by then
+DESERTED_SECONDS = 300  # time enough for a worker to start, or to be started again
 MORE_MEMORY = "Give each worker more memory or fewer threads."
 MEMORY_PER_ROW = 3000  # bytes of a thread's memory per row of a piece: ten times what a task needs
 LARGEST_PIECE = 2_000_000  # rows; larger pieces are no faster
@@ -52,7 +53,7 @@ class Job:
                 future.release()
 
     def _await(self, name: str, futures: list[Future]) -> None:
-        pending, looked, stalled = futures, time.monotonic(), 0
+        pending, looked, stalled, deserted = futures, time.monotonic(), 0, 0
         while pending := [future for future in pending if future.status != "finished"]:
             progress.report(name, len(futures) - len(pending), len(futures))
             for future in pending:
@@ -60,7 +61,11 @@ class Job:
                     future.result()
             time.sleep(POLL_SECONDS)
             if time.monotonic() > looked + 1:
-                looked, stalled = time.monotonic(), stalled + 1 if _is_stalled(self.client) else 0
+                looked, workers = time.monotonic(), _workers(self.client)
+                stalled = stalled + 1 if _is_stalled(workers) else 0
+                deserted = 0 if workers else deserted + 1
+            if deserted > DESERTED_SECONDS:
+                raise NextwaveError(f"{name}: the cluster has no workers. Start some.", "client")
             if stalled > STALL_SECONDS:
                 raise NextwaveError(f"{name}: workers are out of memory. {MORE_MEMORY}", "client")
         progress.report(name, len(futures), len(futures))
@@ -94,9 +99,8 @@ def _workers(client: Client) -> list[dict[str, Any]]:
     return list(client.scheduler_info(n_workers=-1).get("workers", {}).values())
 
 
-def _is_stalled(client: Client) -> bool:
+def _is_stalled(workers: list[dict[str, Any]]) -> bool:
     """Dask pauses a worker that is nearly full, and would wait for it for ever."""
-    workers = _workers(client)
     busy = any(worker["metrics"]["task_counts"].get("executing") for worker in workers)
     return not busy and any(worker["status"] == "paused" for worker in workers)
 

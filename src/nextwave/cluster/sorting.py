@@ -12,7 +12,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import dask.bag
 import dask.dataframe
 import numpy as np
 import pandas as pd
@@ -35,6 +34,7 @@ from nextwave.traces.rows import ENTRY, Rows, View
 
 TIMELINE = {TIME: np.int64, USER: np.int32, ITEM: np.int32}
 SAMPLE_PER_PIECE = 100  # which evens out the pieces to about a tenth
+FAN_IN = 4  # files merged by one task, which may keep the text of them all in memory
 COUNT_AT_ONCE = 1 << 20
 
 
@@ -42,12 +42,8 @@ def build(job: Job, events: Events, clock: Clock) -> None:
     """Leave the ids, the timeline and the traces in the job's scratch folder, for `built`."""
     folder, count = job.scratch, -(-events.size // job.piece)
     read = partial(_timed, events.schema, clock)
-    parts = dask.bag.from_sequence(events.files, partition_size=1).map(read)
-    firsts = (parts.reduction(partial(_firsts, c), partial(_firsts, c), 2) for c in ID_OF_SIDE)
-    job.run("Coding ids", (
-        delayed(_write_ids)(first.to_delayed(), folder / f"{name}.ids")
-        for name, first in zip(ID_OF_SIDE, firsts)
-    ))  # fmt: skip
+    for name in ID_OF_SIDE:
+        _gather_ids(job, read, events.files, name)
 
     tables = [delayed(_code_table)(folder / f"{name}.ids") for name in ID_OF_SIDE]
     coded = [delayed(_coded)(read, file, tables, count) for file in events.files]
@@ -92,13 +88,31 @@ def _timed(schema: pl.Schema, clock: Clock, file: Path) -> pl.DataFrame:
     return events.with_columns(pl.Series(TIME, clock.encode(events[TIME])))
 
 
-def _firsts(name: str, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(part.select(name, TIME) for part in parts).group_by(name).min()
+def _gather_ids(job: Job, read: Callable, files: list[Path], name: str) -> None:
+    """Merge first appearances in a tree of files. Dask cannot size Polars frames to spill them."""
+    while len(files) > FAN_IN:
+        groups = [files[start : start + FAN_IN] for start in range(0, len(files), FAN_IN)]
+        files = [job.scratch / f"{name}.firsts.{len(groups)}.{n}" for n in range(len(groups))]
+        job.run("Coding ids", map(partial(delayed(_write_firsts), read, name), groups, files))
+        read = pl.read_ipc
+    job.run("Coding ids", [delayed(_write_ids)(read, name, files, job.scratch / f"{name}.ids")])
 
 
-def _write_ids(firsts: pl.DataFrame, file: Path) -> None:
+def _firsts(read: Callable, name: str, files: list[Path]) -> pl.DataFrame:
+    firsts: list[pl.DataFrame] = []
+    for file in files:
+        firsts = [pl.concat([*firsts, read(file).select(name, TIME)]).group_by(name).min()]
+    return firsts[0]
+
+
+def _write_firsts(read: Callable, name: str, files: list[Path], file: Path) -> None:
     with replacing(file) as draft:
-        in_order_of_appearance(firsts).to_frame("id").write_ipc(draft)
+        _firsts(read, name, files).write_ipc(draft)
+
+
+def _write_ids(read: Callable, name: str, files: list[Path], file: Path) -> None:
+    with replacing(file) as draft:
+        in_order_of_appearance(_firsts(read, name, files)).to_frame("id").write_ipc(draft)
 
 
 def _code_table(file: Path) -> pl.DataFrame:
