@@ -18,7 +18,7 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
 
-from nextwave import progress
+from nextwave import lanes, progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,6 +43,12 @@ def kernel(function: Function) -> Function:
 def subkernel(function: Function) -> Function:
     """Compile `function` for kernels alone to call."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def step(function: Function) -> Function:
+    """Like `subkernel`, for the body of a hot loop, where a call would cost more than the work."""
+    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def inlined(function: Function) -> Function:
@@ -74,7 +80,7 @@ class _Cache(FunctionCache):
     """numba's cache notices edits to a kernel's own file. This one also watches its callees'."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        sources = sorted(_source_files(self._py_func) | {__file__})
+        sources = sorted(_source_files(self._py_func) | {__file__, lanes.__file__})
         digest = hashlib.sha256(b"".join(Path(name).read_bytes() for name in sources))
         self._cache_file._source_stamp = digest.hexdigest()
         if (found := super().load_overload(sig, target_context)) is None:

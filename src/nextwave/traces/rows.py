@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextwave.events.clock import EVER, SECOND
-from nextwave.kernels import inlined, kernel, subkernel
+from nextwave.kernels import inlined, kernel, step, subkernel
 
 # `other` is the code on the other side. `tick` counts the log's earlier adoptions: ages are
 # measured in ticks, so that quiet nights and stray dates do not make everything look old.
@@ -42,22 +42,20 @@ class Moment(NamedTuple):
         return min(self.now + 1, self.before)
 
 
-@subkernel
+@step
 def count_before(entries: np.ndarray, time: int) -> int:
     """How many of a trace's entries are earlier than `time`."""
-    low, high = 0, len(entries)
-    if high == 0 or entries[high - 1].time < time:
-        return high
-    while low < high:
-        middle = (low + high) >> 1
-        if entries[middle].time < time:
-            low = middle + 1
-        else:
-            high = middle
+    low, span = 0, len(entries)
+    if span == 0 or entries[span - 1].time < time:
+        return span
+    while span > 1:  # a binary search with no branch to mispredict
+        half = span >> 1
+        low += half * (entries[np.uint64(low + half - 1)].time < time)
+        span -= half
     return low
 
 
-@subkernel
+@step
 def _extent(rows: Rows, state: int, before: int) -> tuple[int, int]:
     if state < 0:
         return 0, 0
