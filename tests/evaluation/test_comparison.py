@@ -100,6 +100,7 @@ def test_paper_runs_on_a_large_log_only_if_named(courses, monkeypatch, caplog):
     monkeypatch.setattr(comparison, "QUICK_PAPER_STATES", 50)
     assert "paper" not in evaluate(courses)["method"]
     assert "'paper' is slow" in caplog.text
+    assert "--method (methods=)" in caplog.text
     assert "paper" in evaluate(courses, methods=["paper"])["method"]
 
 

@@ -64,7 +64,8 @@ def evaluate(
     if methods is None and max(known) > QUICK_PAPER_STATES:
         named.remove("paper")
         logging.getLogger("nextwave").warning(
-            "The method 'paper' is slow on a log of this size. Name it in methods to include it."
+            "The method 'paper' is slow on a log of this size."
+            " To include it, name it with --method (methods=)."
         )
     past = events.filter(log.clock.encode(events[TIME]) < before)
     if tags is not None and TIME in tags.columns:
