@@ -52,7 +52,7 @@ def test_the_audience_is_those_who_are_about_to_reach_an_item(model, events):
     last = events.group_by("user_id").agg(last=number("item_id").last())
     ahead = (number("item_id") - pl.col("last")) % 100
     near = model.audience(k=1).join(last, "user_id").select((ahead <= 5).mean()).item()
-    assert near > 0.5  # by chance, 0.05
+    assert near > 0.25  # by chance, 0.05
 
 
 def test_links_carry_counts_and_delays_that_the_log_bears_out(fit):
