@@ -1,6 +1,7 @@
 """Parts that `read_events` would take differently, were each read alone."""
 
 import logging
+from datetime import datetime
 
 import polars as pl
 import pytest
@@ -28,6 +29,7 @@ def fitted(client, log, **options):
 MANY = list(range(100))
 LOGS = {
     "an epoch with strays": [part(MANY, 1_700_000_000_000), part([100, 101], [0, 5000])],
+    "epochs and dates": [part(MANY, 1_700_000_000), part([100], datetime(2024, 3, 1))],
     "day before month": [part(MANY, "25/03/2024"), part([100], "01/02/2024")],
     "integer and text ids": [part(MANY, 2), part(["7", "007", "x9"], 1)],
     "whole and fractional ids": [part([*map(float, MANY)], 2), part([7.0, 7.5], 1)],
@@ -57,7 +59,7 @@ def test_rows_that_are_left_out_are_counted_in_one_warning(client, partitioned, 
     caplog.set_level(logging.WARNING, "nextwave")
     fitted(client, partitioned(part([None, *MANY], 1), part([1, None, None], 2)))
     warnings = [r.message for r in caplog.records if r.name == "nextwave"]
-    assert warnings == ["Left out 3 of 104 rows, which lack a user, an item or a time."]
+    assert warnings == ["Left out 3 rows with no user or no item."]
 
 
 @pytest.mark.parametrize("row", [1, 2], ids=["in the sample", "outside it"])
@@ -71,7 +73,7 @@ def test_a_bad_time_is_named_by_its_file_and_row(client, partitioned, row):
     ("parts", "cause"),
     [
         ([part(MANY, 5), part([1, 2], [6, 1_700_000_000])], "read in two ways.*--time-format"),
-        ([part(MANY, 5), part([1], 6).rename({"user": "who"})], "differ in their columns"),
+        ([part(MANY, 5), part([1], 6).rename({"user": "who"})], "Name one file"),
         ([part(MANY, 5).clear()], "no rows"),
         ([part([None], 5)], "gives no events"),
         ([], "no file at"),

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import zipfile
 from datetime import date, datetime, time
+from zoneinfo import ZoneInfo
 
 import openpyxl
 import polars as pl
@@ -49,6 +50,7 @@ FORMS = {
     "JSON columns": json.dumps({"user": ["ann", "bob"], "item": ["007", 7], "ts": [A, B]}),
     "JSON rows": json.dumps([list(record.values()) for record in RECORDS]),
     "JSON Lines": "\n\n".join(map(json.dumps, RECORDS)),
+    "JSON Lines, commented": "# March\n\n// by ann\n" + "\n".join(map(json.dumps, RECORDS)),
     "JSON Lines, uneven": "\n".join(
         json.dumps(r | {"x": x}) for r, x in zip(RECORDS, ([1], {"a": 1}))
     ),
@@ -121,6 +123,7 @@ def test_other_encodings_are_asked_for_and_never_guessed(encoding, saved, refusa
         (CLEAN.replace(",", "~"), "--separator"),
         (f"user,item,time\n,a,{A}\n", "only 1 row with no user"),
         ('{"user": 1}\n{"user": 2}\n{"user": \n', "Line 3"),
+        ('# March\n{"user": 1}\n{"user": 2}\n{"user": \n', "Line 4"),
         ("[" * 100_000, "nested"),
         (b"PAR1 and no more", "cannot be read"),
         (b"\xd0\xcf\x11\xe0 and no more", "workbook cannot be read"),
@@ -173,6 +176,23 @@ def test_a_folder_or_glob_is_one_log(saved, tmp_path, two_events):
     assert sorted(read_events(tmp_path / "parts [1]").rows()) == two_events
     assert read_events(tmp_path / "parts [1]", where="kind=buy").rows() == two_events[1:]
     assert read_events(f"{tmp_path}/text/*.csv").rows() == two_events
+
+
+def test_parts_may_keep_their_times_in_different_types(tmp_path):
+    local = datetime(2024, 3, 13, 19)
+    instant = local.replace(tzinfo=ZoneInfo("Asia/Tokyo"))
+    for number, each in enumerate([instant, int(instant.timestamp()), local]):
+        pl.DataFrame({"user": [1], "item": 1, "time": each}).write_parquet(
+            tmp_path / f"{number}.pq"
+        )
+    assert read_events(tmp_path, timezone="Asia/Tokyo")["timestamp"].to_list() == [instant] * 3
+
+
+def test_a_fault_in_a_folder_is_named_by_its_file_and_row(saved, refusal):
+    saved(CLEAN, "1.csv")
+    assert "2.csv, row 3: the time 'soon'" in refusal(
+        saved(CLEAN.replace(B, "soon"), "2.csv").parent
+    )
 
 
 def test_a_folder_of_unlike_tables_is_refused(saved, refusal):

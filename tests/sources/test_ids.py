@@ -71,7 +71,7 @@ def test_ids_that_a_float_has_rounded_are_refused(saved, refusal):
 def test_rows_without_a_user_or_an_item_are_counted_in_one_warning(saved, caplog):
     assert users_of(saved('user,item,t\n,a,1\nann,"",2\nbob,a,3\n ,a,never\n')) == ["bob"]
     warnings = [record.message for record in caplog.records if record.levelname == "WARNING"]
-    assert warnings == ["Left out 3 rows with no user or no item."]
+    assert [w.partition(" in ")[0] for w in warnings] == ["Left out 3 rows with no user or no item"]
 
 
 @pytest.mark.parametrize("rows", [1, 500])

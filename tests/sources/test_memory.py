@@ -39,6 +39,12 @@ def test_every_kind_of_table_gives_the_same_events(kind, two_events):
     assert events.schema == dict(zip(NAMES, [pl.String, pl.String, pl.Datetime("us", "UTC")]))
 
 
+def test_one_event_needs_no_list(two_events):
+    event = two_events[0]
+    for source in (event, dict(zip(NAMES, event)), Event(*event[::-1])):
+        assert read_events(source).rows() == [event]
+
+
 @pytest.mark.parametrize("empty", [[], {}, pl.DataFrame(), pd.DataFrame(columns=NAMES)])
 def test_an_empty_table_gives_no_events(empty):
     events = read_events(empty)

@@ -2,8 +2,7 @@ import logging
 
 import pytest
 
-from nextwave import read_events
-from nextwave.sources import event_columns
+from nextwave import read_events, read_tags
 
 DAY = "2024-03-13"
 
@@ -28,8 +27,11 @@ def sample(header):
         ("reviewerID,asin,step", "reviewerID,asin,step"),
     ],
 )
-def test_columns_are_found_by_name_and_content(header, expected):
-    assert event_columns(sample(header)) == tuple(expected.split(","))
+def test_columns_are_found_by_name_and_content(header, expected, caplog):
+    caplog.set_level(logging.INFO, "nextwave")
+    read_events(sample(header))
+    said = "Took {!r} as the user, {!r} as the item, {!r} as the time."
+    assert caplog.messages == [said.format(*expected.split(","))]
 
 
 @pytest.mark.parametrize(
@@ -75,3 +77,12 @@ def test_one_line_says_what_was_taken_unless_a_frame_needs_no_choice(caplog):
     caplog.set_level(logging.INFO, "nextwave")
     read_events(read_events(sample("Buyer,SKU,step")))
     assert caplog.messages == ["Took 'Buyer' as the user, 'SKU' as the item, 'step' as the time."]
+
+
+def test_each_line_names_its_file(saved, caplog):
+    caplog.set_level(logging.INFO, "nextwave")
+    read_tags(path := saved("sku,genre\na,x\n,y\n", "genres.csv"))
+    assert caplog.messages == [
+        f"Took from {path}: 'sku' as the item, 'genre' as the tag.",
+        f"Left out 1 row with no item in {path}.",
+    ]

@@ -59,7 +59,9 @@ def test_one_column_may_mix_units_and_spellings():
     assert times_of(mixed) == times_of(mixed[::-1]) == [MOMENT] * 5
 
 
-@pytest.mark.parametrize("day", [20240301, "20240301", "2024-03-01", date(2024, 3, 1), "1.3.2024"])
+@pytest.mark.parametrize(
+    "day", [20240301, "20240301", "2024-03-01", date(2024, 3, 1), "1 Mar 2024"]
+)
 def test_a_date_is_its_midnight(day):
     assert times_of([day]) == [datetime(2024, 3, 1, tzinfo=UTC)]
 
@@ -120,6 +122,7 @@ def test_day_or_month_is_settled_by_any_row_or_else_asked(refusal):
     assert "'%d/%m/%Y' or '%m/%d/%Y' with --time-format" in refusal(log_of(unclear))
     assert "--time-format" in refusal(log_of(["13/04/2024", "04/13/2024"]))
     assert "--time-format" in refusal(log_of(["24-03-13"]))
+    assert "'%d.%m.%Y' or '%m.%d.%Y'" in refusal(log_of(["03.04.2024"]))
     for pattern in ("%d/%m/%Y", "%d/%m/%Y %H:%M"):
         assert times_of(unclear, time_format=pattern)[0] == datetime(2024, 4, 3, 10, tzinfo=UTC)
 

@@ -4,6 +4,6 @@
 those columns with `ids` and `times`.
 """
 
-from nextwave.sources.reading import event_columns, read_events, read_items, read_tags
+from nextwave.sources.reading import read_events, read_items, read_tags
 
-__all__ = ["event_columns", "read_events", "read_items", "read_tags"]
+__all__ = ["read_events", "read_items", "read_tags"]

@@ -10,6 +10,7 @@ import polars as pl
 from nextwave.errors import NextwaveError
 from nextwave.sources.memory import from_columns
 from nextwave.sources.options import Options, asking, first_line, listing, quoted
+from nextwave.sources.parts import stacked
 from nextwave.sources.table import Table
 
 _BATCH_ROWS = 100_000  # rows are Python objects only this many at a time
@@ -45,7 +46,7 @@ def read_database(address: str | Path, options: Options) -> Table:
             reason = reason.replace(secret, "***")
         message = f"The database cannot be read: {first_line(reason)}. Check the URL and the query."
         raise NextwaveError(message) from None
-    return Table(pl.concat(parts or [pl.DataFrame()], how="vertical_relaxed").lazy())
+    return Table(stacked(part.lazy() for part in parts or [pl.DataFrame()]))
 
 
 def _url(sa: Any, address: str | Path) -> Any:

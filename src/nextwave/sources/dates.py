@@ -131,10 +131,7 @@ def _read_days(days: pl.Series) -> pl.Series:
     """Read distinct days. Whether 03/04 is in March is settled by the others, or else asked."""
     plain = _as_days(days, _PLAIN_DAYS)
     day_first, month_first, year_first = (_as_days(days, order) for order in _ORDERS)
-    readings = {"%d{0}%m{0}{1}": day_first}
-    dotted = days.filter(month_first.is_not_null()).str.contains(".", literal=True).all()
-    if not dotted or month_first.count() > day_first.count():  # 03.04.2024 is in April everywhere
-        readings["%m{0}%d{0}{1}"] = month_first
+    readings = {"%d{0}%m{0}{1}": day_first, "%m{0}%d{0}{1}": month_first}
     if not (year_first > date.today()).any():
         readings["%y{0}%m{0}%d"] = year_first
     most = max(reading.count() for reading in readings.values())

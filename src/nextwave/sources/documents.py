@@ -12,11 +12,14 @@ from nextwave.errors import NextwaveError
 from nextwave.sources.memory import from_memory
 from nextwave.sources.table import Table
 
-JSON_START = re.compile(rb'\s*(\[\s*[\[{\]]|\{\s*["}])')
+_COMMENTS = re.compile(rb"(?:\s*+(?:#|//)[^\n]*+\n)*+")
+JSON_START = re.compile(_COMMENTS.pattern + rb'\s*(\[\s*[\[{\]]|\{\s*["}])')
 _LINES_START = re.compile(rb"\s*\{[^\n]*\}[ \t]*\n\s*\{")
 
 
 def read_json(data: bytes) -> Table:
+    if (comments := _COMMENTS.match(data)) and comments[0]:  # blanked, so lines keep their numbers
+        data = b"\n" * comments[0].count(b"\n") + data[comments.end() :]
     table = _lines(data) if _LINES_START.match(data) else from_memory(_records(_loaded(data)))
     return replace(table, text=True)
 

@@ -16,32 +16,40 @@ from nextwave.sources.table import Table, headings
 EXACT_FLOATS = 2**53  # from here on, a float may be another whole number, rounded
 _PLAIN = {str: pl.String, int: pl.Int64, float: pl.Float64, bool: pl.Boolean, date: pl.Date}
 _PLAIN |= {bytes: pl.Binary}
+_ROWS = (tuple, list, Mapping, np.ndarray)  # a tuple of anything else is itself one row
 
 
 def from_memory(source: Any, tuple_names: Sequence[str] = ()) -> Table:
+    rows = source if isinstance(source, pl.LazyFrame) else as_frame(source, tuple_names).lazy()
+    names = rows.collect_schema().names()
+    return Table(rows, named=names != headings([None] * len(names)))
+
+
+def as_frame(source: Any, tuple_names: Sequence[str]) -> pl.DataFrame:
     """`tuple_names` are the first names for rows that come without any."""
-    if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return Table(source.lazy())
+    if isinstance(source, pl.DataFrame):
+        return source
     if (pandas := sys.modules.get("pandas")) and isinstance(source, pandas.DataFrame):
         return _from_pandas(source)
     if hasattr(source, "__arrow_c_stream__"):
-        return Table(pl.DataFrame(source).lazy())
+        return pl.DataFrame(source)
     if isinstance(source, Mapping):
         if all(map(_is_collection, source.values())):
-            return Table(from_columns(source, source.values()).lazy())
+            return from_columns(source, source.values())
+        source = [source]
+    elif isinstance(source, tuple) and source and not isinstance(source[0], _ROWS):
         source = [source]
     if not _is_collection(source):
         kind = type(source).__name__
         raise NextwaveError(f"A {kind} is not a table. Give a path, a frame or a list of rows.")
     rows = [row._asdict() if hasattr(row, "_asdict") else row for row in source]
     if all(isinstance(row, Mapping) for row in rows):
-        return Table(_from_records(rows).lazy())
+        return _from_records(rows)
     if not all(map(_is_collection, rows)) or len(set(map(len, rows))) > 1:
         raise NextwaveError("Rows must be all dicts, or all tuples of one length.")
     width = len(rows[0])
-    named = width <= len(tuple_names)
-    names = tuple_names[:width] if named else [None] * width
-    return Table(from_columns(names, zip(*rows)).lazy(), named=named)
+    names = tuple_names[:width] if width <= len(tuple_names) else [None] * width
+    return from_columns(names, zip(*rows))
 
 
 def from_columns(names: Iterable[object], columns: Iterable[Any]) -> pl.DataFrame:
@@ -60,13 +68,13 @@ def _from_records(rows: list[Mapping]) -> pl.DataFrame:
     return from_columns(names, ([row.get(name) for row in rows] for name in names))
 
 
-def _from_pandas(frame: Any) -> Table:
+def _from_pandas(frame: Any) -> pl.DataFrame:
     named = not all(isinstance(name, int) for name in frame.columns)
     dated = frame.index.dtype.kind == "M"
     if dated or any(name is not None and name not in frame for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     names = frame.columns if named else [None] * frame.shape[1]
-    return Table(from_columns(names, (column for _, column in frame.items())).lazy(), named=named)
+    return from_columns(names, (column for _, column in frame.items()))
 
 
 def _series(values: Any) -> pl.Series:

@@ -1,6 +1,7 @@
 """The three readers that every interface uses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -8,19 +9,20 @@ import polars as pl
 from nextwave.columns import AVAILABLE, ITEM, TAG, TIME, TITLE, USER
 from nextwave.sources.dates import INSTANT
 from nextwave.sources.ids import are_clean, as_text, without_point_zero
+from nextwave.sources.memory import as_frame
 from nextwave.sources.names import key
-from nextwave.sources.opening import open_table
 from nextwave.sources.options import Column, Options, asking, quoted
-from nextwave.sources.roles import choose
 from nextwave.sources.selection import Selection, select
-from nextwave.sources.times import are_possible
+from nextwave.sources.table import Table
+from nextwave.sources.times import read_times
 
 _YES = ("true", "t", "yes", "y", "1", "available", "in stock", "in_stock", "instock", "active")
 _NO = ("false", "f", "no", "n", "0", "unavailable", "out of stock", "out_of_stock", "sold out")
 _TRUTH = dict.fromkeys(_YES, True) | dict.fromkeys((*_NO, "outofstock", "inactive"), False)
 _LISTS = ("tags", "genres", "categories", "topics", "labels", "keywords")
+_EVENT = (USER, ITEM, TIME)
+_NO_OPTIONS = Options({})
 _NO_EVENTS = pl.DataFrame(schema={USER: pl.String, ITEM: pl.String, TIME: INSTANT})
-_BAD_TIME = "whose time cannot be read"
 
 
 def read_events(
@@ -51,17 +53,23 @@ def read_events(
     >>> read_events(log, where="stars>=4").rows()
     [(7, 'a', 1)]
     """
+    if type(source) in (list, tuple, dict):
+        source = as_frame(source, _EVENT) if source else _NO_EVENTS
     plain = user in (None, USER) and item in (None, ITEM) and time in (None, TIME)
-    if plain and not (where or timezone) and (events := _if_clean(source)) is not None:
+    plain = plain and not (where or timezone or time_format) and isinstance(source, pl.DataFrame)
+    if plain and (events := _if_clean(source)) is not None:
         return events
     columns = {"user": user, "item": item, "time": time}
     opening = (encoding, separator, sheet, table, query)
-    chosen = select(
-        source, Options(columns, time_format, timezone, *opening, where, skip_bad_times)
-    )
-    lacking = chosen.clean_ids("user", "item")
-    unread = chosen.clean_times(required=True)
-    return chosen.finish({"with no user or no item": lacking, _BAD_TIME: unread})
+    options = Options(columns, time_format, timezone, *opening, where, skip_bad_times)
+    with _reported(source, options) as chosen:
+        return _clean_events(chosen).frame()
+
+
+def read_piece(rows: Table, **options: Any) -> Selection:
+    """Like `read_events`, for a piece of a larger log. It logs nothing: the caller adds up."""
+    columns = {role: options.pop(role, None) for role in ("user", "item", "time")}
+    return _clean_events(select(rows, Options(columns, **options)))
 
 
 def read_tags(
@@ -79,11 +87,13 @@ def read_tags(
     >>> read_tags({"movieId": [1], "genres": ["Crime|Drama"]}).rows()
     [(1, 'Crime'), (1, 'Drama')]
     """
-    chosen = select(source, Options({"item": item, "tag": tag, "time": time}, **options))
-    lacking = chosen.clean_ids("item")
-    unread = chosen.clean_times(required=False) if "time" in chosen.columns else 0
-    chosen.columns["tag"] = _tag_lists(chosen.columns["tag"])
-    tags = chosen.finish({"with no item": lacking, _BAD_TIME: unread}).explode(TAG)
+    columns = {"item": item, "tag": tag, "time": time}
+    with _reported(source, Options(columns, **options)) as chosen:
+        chosen.clean_ids("item")
+        if "time" in chosen.columns:
+            chosen.clean_times(required=False)
+        chosen.columns["tag"] = _tag_lists(chosen.columns["tag"])
+        tags = chosen.frame().explode(TAG)
     tags = tags.with_columns(pl.col(TAG).str.strip_chars()).filter(pl.col(TAG) != "")
     if chosen.table.stored and tags.is_empty():
         raise asking("tag", "The column of tags is empty.", "Choose another")
@@ -105,51 +115,42 @@ def read_items(
     >>> read_items([{"sku": "a", "name": "Teapot", "in stock": "no"}]).rows()
     [('a', 'Teapot', False)]
     """
-    chosen = select(
-        source, Options({"item": item, "title": title, "available": available}, **options)
-    )
-    lacking = chosen.clean_ids("item")
-    blank = pl.repeat(None, len(chosen.columns["item"]), dtype=pl.String, eager=True)
-    titles = as_text(chosen.columns.get("title", blank)).str.strip_chars()
-    chosen.columns["title"] = titles.set(titles == "", None)
-    chosen.columns["available"] = _truths(chosen.columns.get("available", blank), chosen)
-    return chosen.finish({"with no item": lacking}).select(ITEM, TITLE, AVAILABLE)
+    columns = {"item": item, "title": title, "available": available}
+    with _reported(source, Options(columns, **options)) as chosen:
+        chosen.clean_ids("item")
+        blank = pl.repeat(None, len(chosen.columns["item"]), dtype=pl.String, eager=True)
+        titles = as_text(chosen.columns.get("title", blank)).str.strip_chars()
+        chosen.columns["title"] = titles.set(titles == "", None)
+        chosen.columns["available"] = _truths(chosen.columns.get("available", blank), chosen)
+        return chosen.frame().select(ITEM, TITLE, AVAILABLE)
 
 
-def event_columns(
-    source: Any,
-    *,
-    user: Column | None = None,
-    item: Column | None = None,
-    time: Column | None = None,
-    **options: Any,
-) -> tuple[str, str, str]:
-    """The names of the columns that `read_events` takes for the user, the item and the time.
-
-    The first rows of a log are enough, so its parts can then be read apart, and all alike.
-
-    >>> event_columns({"paid_on": ["2024-03-01"], "SKU": ["a"], "Customer": [7]})
-    ('Customer', 'SKU', 'paid_on')
-    """
-    wanted = Options({"user": user, "item": item, "time": time}, **options)
-    opened = open_table(source, wanted, (USER, ITEM, TIME))
-    chosen = choose(opened.sample(), opened.named, wanted)
-    return chosen["user"], chosen["item"], chosen["time"]
+@contextmanager
+def _reported(source: Any, options: Options) -> Iterator[Selection]:
+    chosen = select(source, options)
+    chosen.announce()  # first, because a wrong choice explains the errors that follow
+    yield chosen
+    chosen.warn()
 
 
-def _if_clean(source: Any) -> pl.DataFrame | None:
-    """A frame that needs no more than a cast. Live updates come this way, so it runs no query."""
-    if not isinstance(source, pl.DataFrame):
-        return _NO_EVENTS.clone() if type(source) is list and not source else None
-    if (names := source.columns) != [USER, ITEM, TIME] and not {USER, ITEM, TIME} <= set(names):
+def _clean_events(chosen: Selection) -> Selection:
+    chosen.clean_ids("user", "item")
+    chosen.clean_times(required=True)
+    return chosen
+
+
+def _if_clean(rows: pl.DataFrame) -> pl.DataFrame | None:
+    """Rows with nothing to choose, mend or report. Live updates skip the queries this way."""
+    if not set(_EVENT) <= set(rows.columns):
         return None
-    users, items, times = map(source.get_column, (USER, ITEM, TIME))
-    if type(times.dtype) is not pl.Datetime or not (are_clean(users) and are_clean(items)):
+    users, items, times = map(rows.get_column, _EVENT)
+    alone = rows.width == len(_EVENT)  # or else a time of day may stand beside a date
+    if type(times.dtype) is not pl.Datetime and not (alone and times.dtype != pl.Object):
         return None
-    times = times.cast(INSTANT, strict=False)
-    if times.null_count() or not are_possible(times):
+    if not (are_clean(users) and are_clean(items)):
         return None
-    return users.to_frame().hstack([items, times])
+    times = read_times(times, _NO_OPTIONS)
+    return None if times.null_count() else users.to_frame().hstack([items, times.alias(TIME)])
 
 
 def _tag_lists(column: pl.Series) -> pl.Series:

@@ -1,7 +1,8 @@
 """The wanted columns and rows of a source, before they are cleaned."""
 
 import logging
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -19,6 +20,8 @@ from nextwave.sources.times import could_be_serial_dates, read_times
 CANONICAL = {"user": USER, "item": ITEM, "time": TIME}
 CANONICAL |= {"tag": TAG, "title": TITLE, "available": AVAILABLE}
 
+_UNWANTED = "by the conditions"
+
 log = logging.getLogger("nextwave")
 
 
@@ -29,31 +32,34 @@ class Selection:
     table: Table
     options: Options
     columns: dict[str, pl.Series]
+    taken: dict[str, str] = field(default_factory=dict)  # each role's column in the source
+    left_out: Counter[str] = field(default_factory=Counter)  # rows, by the reason
     kept: pl.Series | None = None  # the positions of the remaining rows, once some are left out
 
-    def keep(self, mask: pl.Series) -> int:
-        """Keep the marked rows, and return how many were not."""
+    def keep(self, mask: pl.Series, reason: str | None = None) -> None:
+        """Keep the marked rows. The others are counted, if there is a reason to tell."""
         if dropped := len(mask) - int(mask.sum()):
             self.columns = {role: column.filter(mask) for role, column in self.columns.items()}
             self.kept = mask.arg_true() if self.kept is None else self.kept.filter(mask)
-        return dropped
+            if reason:
+                self.left_out[reason] += dropped
 
     def locate(self, mask: pl.Series) -> str:
         at = mask.arg_true()[0]
-        return f"Row {self.table.first_row + (at if self.kept is None else self.kept[at]):,}"
+        return self.table.place(at if self.kept is None else self.kept[at])
 
-    def clean_ids(self, *roles: str) -> int:
-        """Clean these columns, and leave out and count the rows that lack one of them."""
+    def clean_ids(self, *roles: str) -> None:
+        """Clean these columns, and leave out the rows that lack one of them."""
         for role in roles:
             self.columns[role] = read_ids(self.columns[role], role, self.table.text, self.locate)
         if not any(self.columns[role].null_count() for role in roles):
-            return 0
+            return
         if self.table.text:
             self.keep(~pl.select(pl.all_horizontal(map(_blank, self.columns.values()))).to_series())
-        present = (self.columns[role].is_not_null() for role in roles)
-        return self.keep(pl.select(pl.all_horizontal(present)).to_series())
+        present = pl.all_horizontal(self.columns[role].is_not_null() for role in roles)
+        self.keep(pl.select(present).to_series(), "with no " + " or no ".join(roles))
 
-    def clean_times(self, required: bool) -> int:
+    def clean_times(self, required: bool) -> None:
         """Read the times. Refuse those that cannot be read, or else leave out and count them."""
         raw = self.columns["time"]
         raw = as_text(raw) if raw.dtype == pl.Object else raw
@@ -65,10 +71,11 @@ class Selection:
             times = read_times(raw, replace(self.options, time_format="excel"))
         self.columns["time"] = times
         if not times.null_count():
-            return 0
+            return
         bad = times.is_null() if required else times.is_null() & ~_blank(raw)
         if self.options.skip_bad_times or not bad.any():
-            return self.keep(~bad)
+            self.keep(~bad, "whose time cannot be read")
+            return
         first, cure = raw.filter(bad).head(1), "Mend it"
         if first.dtype in (pl.Datetime, pl.Date) and not first.null_count():
             value = f"the time {first.to_physical()[0]}, as {first.dtype}, is in an impossible year"
@@ -77,23 +84,41 @@ class Selection:
         else:
             value = f"the time {quoted(first.to_list()[0])} cannot be read"
             cure = f"Give its form with {flag('time_format')}"
-        others = f" (and {rows(int(bad.sum()) - 1)} more)" * (bad.sum() > 1)
+        more = 0 if self.table.origins else int(bad.sum()) - 1  # a piece cannot count for its log
+        others = f" (and {rows(more)} more)" * bool(more)
         raise NextwaveError(
             f"{self.locate(bad)}{others}: {value}. {cure}, "
             "or leave out such rows with --skip-bad-times (skip_bad_times=True).",
             raw.name,
         )
 
-    def finish(self, left_out: dict[str, int]) -> pl.DataFrame:
-        """The columns under their own names, with one warning for all that was left out."""
+    def frame(self) -> pl.DataFrame:
+        """The columns under their own names."""
         result = pl.DataFrame({CANONICAL[role]: column for role, column in self.columns.items()})
-        reasons = " and ".join(f"{rows(n)} {reason}" for reason, n in left_out.items() if n)
         if self.table.stored and result.is_empty():
-            cause = f"it has only {reasons}" if reasons else "its rows are blank"
+            cause = f"it has only {flaws}" if (flaws := self._flaws()) else "its rows are blank"
             raise NextwaveError(f"The source gives nothing: {cause}. Check the columns.")
-        if reasons:
-            log.warning("Left out %s.", reasons)
         return result
+
+    def announce(self) -> None:
+        """Say what was taken for what, unless there was nothing to choose."""
+        table, taken = self.table, self.taken.items()
+        if table.stored or table.origins or any(CANONICAL.get(r) != name for r, name in taken):
+            label = quoted if table.named else "column {}".format
+            roles = ", ".join(f"{label(name)} as the {role}" for role, name in taken)
+            roles = roles.replace("the available", "availability")
+            unmet = f" Left out {rows(self.left_out[_UNWANTED])} {_UNWANTED}."
+            source = table.name and f" from {table.name}:"
+            log.info("Took%s %s.%s", source, roles, unmet * bool(self.options.where))
+
+    def warn(self) -> None:
+        """One warning for all the flawed rows."""
+        if flaws := self._flaws():
+            log.warning("Left out %s%s.", flaws, self.table.name and f" in {self.table.name}")
+
+    def _flaws(self) -> str:
+        counts = self.left_out.items()
+        return " and ".join(f"{rows(n)} {reason}" for reason, n in counts if reason != _UNWANTED)
 
 
 def select(source: Any, options: Options) -> Selection:
@@ -113,8 +138,11 @@ def _select(source: Any, options: Options) -> Selection:
     clock = clock_column(sample, chosen["time"]) if "time" in chosen else None
     needed = {*chosen.values(), *(condition.column for condition in conditions), clock}
     frame = table.rows.select(pl.selectors.by_name(*filter(None, needed))).collect()
-    selection = Selection(table, options, {role: frame[name] for role, name in chosen.items()})
+    selection = Selection(
+        table, options, {r: frame[name] for r, name in chosen.items()}, {**chosen}
+    )
     if clock:
+        selection.taken["time of day"] = clock
         selection.columns["time"] = _with_clock(frame[chosen["time"]], frame[clock])
     wanted = pl.repeat(True, frame.height, eager=True)
     if table.text and table.named:  # files that were joined repeat their header
@@ -125,13 +153,7 @@ def _select(source: Any, options: Options) -> Selection:
         if table.stored and not wanted.any():
             problem = f"No row meets the conditions. {condition.unmet(frame)}"
             raise asking("where", problem, "Change what is given")
-    unwanted = selection.keep(wanted)
-    if table.stored or any(name != CANONICAL[role] for role, name in chosen.items()):
-        label = quoted if table.named else "column {}".format
-        taken = [f"{label(name)} as the {role}" for role, name in chosen.items()]
-        taken += [f"{quoted(clock)} as the time of day"] * bool(clock)
-        unmet = f" Left out {rows(unwanted)} by the conditions." * bool(conditions)
-        log.info("Took %s.%s", ", ".join(taken).replace("the available", "availability"), unmet)
+    selection.keep(wanted, _UNWANTED if conditions else None)
     return selection
 
 

@@ -1,6 +1,6 @@
 """The one form that every source is brought into."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -10,6 +10,8 @@ from nextwave.sources.options import Column, asking, listing, quoted
 
 SAMPLE_ROWS = 1000  # enough to tell what a column holds
 
+Origin = tuple[str, range]  # a file, and the numbers that some rows have in it
+
 
 @dataclass(frozen=True)
 class Table:
@@ -18,6 +20,16 @@ class Table:
     text: bool = False  # from a text file, where cells may be padded and 7 may be saved as 7.0
     stored: bool = False  # from a file or a database, where having no rows is a mistake
     first_row: int = 1  # the number that a person would give to the first row of data
+    name: str = ""  # of its file or folder; never a URL, which may hold a password
+    origins: Sequence[Origin] = ()  # where its rows come from, if from several files
+
+    def place(self, row: int) -> str:
+        """Where a person finds the row at this position."""
+        for name, numbers in self.origins:
+            if row < len(numbers):
+                return f"{name}, row {numbers[row]:,}"
+            row -= len(numbers)
+        return f"Row {self.first_row + row:,}"
 
     def sample(self) -> pl.DataFrame:
         return self.rows.head(SAMPLE_ROWS).collect()

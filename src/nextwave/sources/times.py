@@ -22,16 +22,12 @@ _COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H%M", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _ROUNDED = r"^[0-9](\.[0-9]{1,5})?E\+[0-9]+$"  # a spreadsheet has kept six digits at most
 
 
-def are_possible(instants: pl.Series) -> bool:
-    low, high = _ends(instants.cast(pl.Int64))
-    return low >= _FIRST and high <= _LAST
-
-
 def possible(instants: pl.Series) -> pl.Series:
     """The instants, with null for those in an impossible year."""
-    if are_possible(instants):
+    low, high = _ends(microseconds := instants.cast(pl.Int64))
+    if low >= _FIRST and high <= _LAST:
         return instants
-    return instants.set(~instants.cast(pl.Int64).is_between(_FIRST, _LAST), None)
+    return instants.set(~microseconds.is_between(_FIRST, _LAST), None)
 
 
 def _ends(numbers: pl.Series) -> tuple[Any, Any]:
@@ -133,7 +129,9 @@ def _since_epoch(column: pl.Series, per_second: int) -> pl.Series:
     scale = 10**6 // per_second
     if column.dtype.is_float():
         return (column * scale).round().cast(pl.Int64, strict=False).cast(INSTANT)
-    return (column.clip(-2 * _LAST // scale, 2 * _LAST // scale) * scale).cast(INSTANT)
+    if max(map(abs, _ends(column))) > (far := 2 * _LAST // scale):  # the product could overflow
+        column = column.clip(-far, far)
+    return (column * scale).cast(INSTANT)
 
 
 def _compact_dates(column: pl.Series, high: float, timezone: str | None) -> pl.Series | None:
