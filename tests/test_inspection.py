@@ -38,6 +38,17 @@ def test_stray_dates_stay_out_of_the_span():
     assert (found.start, found.end) == (START, PLAIN[-1][2])
 
 
+def test_a_slow_start_and_a_late_basket_are_not_strays():
+    def strays(hours):
+        log = [(n, "i", START + timedelta(hours=hour)) for n, hour in enumerate(hours)]
+        return len(inspect(read_events(log)).strays)
+
+    growing = [*range(-12_000, -2000, 100), *range(-2000, 0, 10), *(n / 5 for n in range(10_000))]
+    baskets = [hour for hour in range(50) for _ in range(40)]
+    assert strays(growing) == strays([*baskets, 53, 53]) == 0
+    assert strays([*baskets, *range(60, 160, 10)]) == 10  # but a thin, long tail is
+
+
 def test_a_user_who_takes_everything_is_a_crawler():
     found = inspected(*(("bot", f"i{n}", START + timedelta(hours=n)) for n in range(200)))
     assert found.crawlers.rows() == [("bot", 200)]

@@ -16,9 +16,10 @@ from nextwave.traces.building import first_adoptions, packed, rows_of, tie_order
 from nextwave.traces.growing import ADOPTIONS, CHANGES, TIMELINE, insert
 from nextwave.traces.rows import LENGTH, Moment, Rows, View, measure
 
-# The newest events are strays if they come at less than this share of the log's usual pace,
+# The newest events are strays if they come at less than this share of the pace before them,
 STRAY_PACE = 0.02
-STRAY_SHARE = 0.02  # and are at most this share of the log.
+STRAY_SHARE = 0.02  # are at most this share of the log,
+STRAY_STRETCH = 0.2  # and would stretch its newer half by this much. Less is only a pause.
 PERIOD_SHARE = 0.03
 
 
@@ -167,13 +168,15 @@ def _main_end(times: np.ndarray) -> int:
     last = len(times) - 1
     tail = min(max(int(STRAY_SHARE * last), 2), last // 3)
     middle, edge = (last - tail) // 2, last - tail
-    if times[edge] == times[middle]:
+    half = times[edge] - times[middle]
+    if not tail or not half:
         return times[last]
-    pace = STRAY_PACE * (edge - middle) / (times[edge] - times[middle])
+    near = max(edge - tail, middle)  # a log that thins out by degrees has a slow pace of its own
+    pace = STRAY_PACE / max(half / (edge - middle), (times[edge] - times[near]) / (edge - near))
     end, lead, back = last, 0.0, 1
     while back <= tail:
         gain = pace * (times[last] - times[last - back]) - back
         if gain > lead:
             end, lead = last - back, gain
         back += 1 + back // 8
-    return times[end]
+    return times[end if times[last] - times[end] > STRAY_STRETCH * half else last]
