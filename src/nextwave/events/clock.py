@@ -123,12 +123,15 @@ class Clock:
     def spoken(self, duration: float) -> str:
         """A duration in words, rounded up to two digits or so.
 
-        >>> Clock().spoken(6900 * SECOND)
-        '2 hours'
+        >>> [Clock().spoken(hours * 3600 * SECOND) for hours in (1.9, 364 * 24, 373 * 24)]
+        ['2 hours', '1 year', '1.1 years']
         """
         seconds = duration / SECOND
-        units = {"step": 1} if self.steps else _UNITS
-        fitting = (u for u, size in units.items() if seconds >= 1.5 * size or seconds == size)
-        unit = next(fitting, list(units)[-1])
-        amount = max(1, math.ceil(seconds / units[unit]))
-        return f"{amount:,} {unit}{'s' * (amount > 1)}"
+        if not self.steps and seconds > 12 * _UNITS["month"]:
+            unit, amount = "year", math.ceil(10 * seconds / _UNITS["year"]) / 10
+        else:
+            units = {"step": 1} if self.steps else _UNITS
+            fitting = (u for u, size in units.items() if seconds >= 1.5 * size or seconds == size)
+            unit = next(fitting, list(units)[-1])
+            amount = max(1, math.ceil(seconds / units[unit]))
+        return f"{amount:,}".removesuffix(".0") + f" {unit}{'s' * (amount > 1)}"
