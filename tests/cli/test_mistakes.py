@@ -21,6 +21,8 @@ import nextwave
         ("recommend shop.nextwave --only-from no.txt", ["no.txt", "Check the path"]),
         ("recommend shop.nextwave --method flow", ["--method", "nextwave fit"]),
         ("audience shop.nextwave --horizon 1d", ["--horizon", "saved model"]),
+        ("leaders events.csv --horizon 1d", ["--horizon", "does not depend"]),
+        ("next-items events.csv --horizon 1d", ["--horizon", "does not depend"]),
         ("leaders shop.nextwave --where a=1 --sheet b", ["--sheet, --where"]),
         ("inspect shop.nextwave --timezone UTC", ["--timezone"]),
         ("recommend shop.nextwave --user a --item b", ["--user", "guest"]),

@@ -10,8 +10,9 @@ import polars as pl
 from nextwave.cli import loading, output, terminal
 from nextwave.cli.options import Inputs, Question
 from nextwave.cli.status import say, working
+from nextwave.columns import ID_OF_SIDE
 from nextwave.events.clock import length
-from nextwave.model.filters import check_count
+from nextwave.model.filters import check_count, moment_of
 from nextwave.model.recommender import Recommender
 
 SLICE_ROWS = 500_000  # enough to keep every core busy, in some tens of megabytes
@@ -76,8 +77,9 @@ def each(
         return
     everyone: pl.Series = getattr(model, f"{kind}s")
     if options["at"] is not None:
-        known = model.adoptions(at=options["at"])[everyone.name].unique()
-        everyone = everyone.filter(everyone.is_in(known.implode()))
+        log = model._current().log
+        before = moment_of(log, options["at"]).before
+        everyone = everyone.filter(log.lengths(ID_OF_SIDE.index(everyone.name), before) > 0)
     if question.output or not sys.stdout.isatty():
         deliver(_slices(ask, everyone, max(1, SLICE_ROWS // question.k)), question.output)
         return

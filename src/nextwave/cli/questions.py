@@ -52,6 +52,7 @@ def next_items(question: Question, item: Askers = None) -> None:
     """What do people adopt after each item, and how soon?"""
     from nextwave.cli import answering
 
+    _refuse_horizon(question)
     answering.each(question, "next_items", ("item", "item"), item)
 
 
@@ -83,6 +84,7 @@ def leaders(question: Question) -> None:
     """Whom do others follow, overall or within a --tag?"""
     from nextwave.cli import answering
 
+    _refuse_horizon(question)
     model, options = answering.prepare(question, "user")
     answering.once(lambda: model.leaders(**options), question.output)
 
@@ -101,3 +103,8 @@ def explain(
     loading.warn_of_unknown(model, "user", [user], moment)
     loading.warn_of_unknown(model, "item", [item], moment)
     answering.once(lambda: model.explain(user, item, at=moment), output)
+
+
+def _refuse_horizon(question: Question) -> None:
+    if (method := question.inputs.method).method != "paper":
+        refuse({"horizon": method.horizon}, "here, because this answer does not depend on it")
