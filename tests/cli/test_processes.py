@@ -115,3 +115,11 @@ def test_only_the_demos_database_is_thrown_away(start, folder, monkeypatch, line
     process.send_signal(signal.SIGINT)
     assert process.wait() == 0
     assert bool(list(folder.rglob("*.db"))) == kept
+
+
+def test_a_console_that_lacks_a_character_gets_its_escape(write_log):
+    command = [sys.executable, "-m", "nextwave", "inspect", write_log(["野", "b"])]
+    run = subprocess.run(
+        command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True
+    )
+    assert (run.returncode, rb"\u91ce" in run.stdout) == (0, True)

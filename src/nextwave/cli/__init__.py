@@ -56,6 +56,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         arguments = sys.argv[1:]
         # Unwind when told to stop, so that no draft or throwaway database stays behind.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         return app(arguments or ["--help"], "nextwave", standalone_mode=False) or 0
     except typer.TyperException as error:

@@ -1,6 +1,5 @@
 """Answers into a pipe or a file, a slice at a time."""
 
-import glob
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -16,6 +15,7 @@ from nextwave import progress
 from nextwave.atomic import replacing
 from nextwave.cli.status import say, working
 from nextwave.errors import NextwaveError
+from nextwave.sources.parts import parts_at
 
 Slices = Iterable[pl.DataFrame]
 
@@ -49,8 +49,7 @@ def _feeds(path: Path, source: str) -> bool:
             return os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
         if (place := Path(os.path.expanduser(source))).is_dir():  # noqa: PTH111
             return path.resolve().is_relative_to(place.resolve())
-        names = [place] if place.exists() else glob.iglob(str(place), recursive=True)  # noqa: PTH207
-        return any(map(path.samefile, names))
+        return any(path.samefile(part.file) for part in parts_at(source))
     return False
 
 

@@ -1,5 +1,6 @@
 """`--dask`: the same commands, handed to a cluster."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -10,25 +11,27 @@ from nextwave.errors import NextwaveError
 
 
 def fit(address: str, inputs: Inputs, path: Path) -> int:
-    from nextwave import cluster
-
-    recipe = _recipe(inputs)
-    with working("Working on the cluster"):
-        return cluster.fit(inputs.source, path, client=address, **recipe)
+    return _run("fit", address, inputs.source, path, _recipe(inputs))
 
 
 def answer(address: str, question: Question, name: str, **more: Any) -> None:
-    from nextwave import cluster
-
     folder, inputs = question.output, question.inputs
     if folder is None:
         raise NextwaveError("With --dask, workers write the answers. Add -o FOLDER.")
     if folder.resolve().is_relative_to(Path(inputs.source).expanduser().resolve()):
         raise NextwaveError(f"{folder} is within this command's input. Write somewhere else.")
     options = _recipe(inputs) | answering.arguments(question) | more
-    with working("Working on the cluster"):
-        rows = getattr(cluster, name)(inputs.source, folder, client=address, **options)
+    rows = _run(name, address, inputs.source, folder, options)
     say(f"Wrote {rows:,} rows to {folder}, as Parquet files.")
+
+
+def _run(name: str, address: str, source: str, target: Path, options: dict[str, Any]) -> int:
+    from nextwave import cluster
+
+    # When a scheduler dies, Dask logs pages of tracebacks before the one error that matters.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    with working("Working on the cluster"):
+        return getattr(cluster, name)(source, target, client=address, **options)
 
 
 def _recipe(inputs: Inputs) -> dict[str, Any]:
