@@ -35,8 +35,8 @@ def leaders(fitted: Fitted, k: int, filters: Filters) -> pl.DataFrame:
     log, tag = fitted.flow.log, filters.get("tag")
     ask = ask_for(log, USERS, k, filters)
     items = np.arange(len(log.ids[ITEMS])) if tag is None else tagged(log, ITEMS, tag, ask.moment)
-    scores, adoptions = leadership(log, np.unique(items).astype(np.int64), ask.moment)
-    return best(log, USERS, scores, ask, score=scores, adoptions=adoptions)
+    found = leadership(log, np.unique(items).astype(np.int64), ask.moment)
+    return best(log, USERS, found.score, ask, **found._asdict())
 
 
 def explain(fitted: Fitted, user: Id, item: Id, moment: Moment) -> pl.DataFrame:

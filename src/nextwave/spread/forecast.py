@@ -1,14 +1,24 @@
 """How many new adopters each item is about to gain."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from nextwave.columns import ITEMS
+from nextwave.events.clock import EVER
+from nextwave.spread.intervals import interval
+from nextwave.spread.learning import habits
+from nextwave.spread.pace import volume
+from nextwave.spread.signals import Stand, paces, signals
 from nextwave.traces.log import Log
 from nextwave.traces.rows import Moment
 
-Z = 1.2816  # leaves a tenth of a normal distribution on each side
+SHORTEST = 64  # adoptions; a shorter window would leave too little to learn from
+FITS = 6  # a window fits this many times into the log, at least
+TRICKLE = 0.01  # adoptions that are expected even of a silent log, so that items keep an order
+USUAL = 4  # periods before the last, over which an item's usual pace is taken
+NOISE = 5  # adopters added to both sides of `growth`, so that a handful is no take-off
 
 
 class Forecast(NamedTuple):
@@ -22,9 +32,23 @@ class Forecast(NamedTuple):
 
 
 def forecast(log: Log, period: int, moment: Moment) -> Forecast:
-    total, older, oldest = (log.lengths(ITEMS, moment.end - n * period) for n in (0, 1, 4))
-    previous = total - older
-    score = 0.7 * previous + 0.3 * (total - oldest) / 4 + 0.01 * (total > 0)
-    margin = Z * np.sqrt(score + 0.2 * score**2)
-    low, high = np.maximum(score - margin, 0).astype(int), np.ceil(score + margin).astype(int)
-    return Forecast(score, low, high, previous, (previous + 3) / ((older - oldest) / 3 + 3))
+    """The period after a moment: how busy the log will be, and each item's part in that."""
+    total, older, oldest = (
+        log.lengths(ITEMS, max(moment.end - n * period, -EVER)) for n in (0, 1, 1 + USUAL)
+    )
+    score, scatter = np.zeros(len(total)), 0.0
+    if tick := int(log.times.searchsorted(moment.end)):
+        coming, items = volume(log, period, moment.end), np.flatnonzero(total)
+        stand = Stand(moment.end, tick, _window(coming.mean, tick))
+        learned, rows = habits(log, stand), signals(log, items, stand)
+        windows = (coming.mean + TRICKLE) / stand.window
+        stretch = min(windows, windows**learned.stamina)
+        score[items] = stretch * learned.expected(rows, paces(rows, stand))
+        scatter = learned.scatter + coming.scatter
+    growth = (score + NOISE) / ((older - oldest) / USUAL + NOISE)
+    return Forecast(score, *interval(score, scatter), total - older, growth)
+
+
+def _window(coming: float, tick: int) -> int:
+    """A power of two near the coming adoptions, so that like horizons share what is learned."""
+    return 2 ** min(round(math.log2(max(coming, SHORTEST))), (tick // FITS + 2).bit_length() - 1)
