@@ -102,6 +102,14 @@ def test_the_serial_dates_of_spreadsheets_are_read_or_asked_about(saved, refusal
     assert read_events(path, time_format="steps")["timestamp"][0] == 45364.65625
 
 
+def test_digits_that_end_in_a_year_are_not_taken_for_steps(saved, refusal):
+    path = saved("user,item,time\na,x,1132024\nb,x,12012023\n")
+    assert "'%m%d%Y' or steps" in refusal(path)
+    days = read_events(path, time_format="%m%d%Y")["timestamp"].dt.date().to_list()
+    assert days == [date(2024, 1, 13), date(2023, 12, 1)]
+    assert times_of([1042024], time_format="%d%m%Y") == [datetime(2024, 4, 1, tzinfo=UTC)]
+
+
 def test_a_zone_applies_only_to_times_that_have_none():
     given = ["2024-03-14T00:45:00", "2024-03-13T15:45:00Z", "14 Mar 2024 0:45", str(SECONDS)]
     for order in (given, given[1:], given[::-1]):

@@ -15,7 +15,7 @@ from nextwave.sources.opening import open_table
 from nextwave.sources.options import Options, asking, first_line, flag, quoted
 from nextwave.sources.roles import CLOCK, choose, clock_column
 from nextwave.sources.table import Table
-from nextwave.sources.times import could_be_serial_dates, read_times
+from nextwave.sources.times import read_times, unless_dates
 
 CANONICAL = {"user": USER, "item": ITEM, "time": TIME}
 CANONICAL |= {"tag": TAG, "title": TITLE, "available": AVAILABLE}
@@ -64,11 +64,8 @@ class Selection:
         raw = self.columns["time"]
         raw = as_text(raw) if raw.dtype == pl.Object else raw
         times = read_times(raw, self.options)
-        if self.table.text and not self.options.time_format and could_be_serial_dates(times):
-            if "date" not in raw.name.lower():
-                problem = f"Times such as {times.max()!s} could be spreadsheet dates or steps."
-                raise asking("time_format", problem, "Choose excel or steps")
-            times = read_times(raw, replace(self.options, time_format="excel"))
+        if self.table.text and times.dtype.is_numeric() and not self.options.time_format:
+            times = unless_dates(times, raw, self.options)
         self.columns["time"] = times
         if not times.null_count():
             return

@@ -1,20 +1,22 @@
 """Columns of times: instants in UTC or step numbers, with null for what cannot be read."""
 
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 import polars as pl
 
 from nextwave.sources.dates import INSTANT, in_zone, parse_dates
-from nextwave.sources.options import Options
+from nextwave.sources.options import Options, asking
 
 _FIRST = int(datetime(1000, 1, 1, tzinfo=UTC).timestamp()) * 10**6  # before it: typos, blanks
 _LAST = int(datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC).timestamp()) * 10**6 + 999_999
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _OF_NUMBERS = (None, "steps", "excel", *_PER_SECOND)  # the time formats that are not patterns
 _EXCEL_1970 = 25_569  # spreadsheets count days from the end of 1899
-_EXCEL_MODERN = (32_874, 54_789)  # 1990 to 2050
+_YEARS = (1990, 2050)
+_EXCEL_MODERN = (32_874, 54_789)  # those years
 _STEPS_BELOW = 10**8  # as seconds, these would all be before March 1973
 _SECONDS_BELOW = 10**11  # the year 5138, and also 1973 in milliseconds
 _MODERN = (6 * 10**8, 42 * 10**8)  # 1989 to 2103, in seconds: only one unit puts a number here
@@ -48,12 +50,18 @@ def read_times(column: pl.Series, options: Options) -> pl.Series:
     return times if times.dtype.is_numeric() else possible(times)
 
 
-def could_be_serial_dates(times: pl.Series) -> bool:
-    """Whether these steps could all be dates, as a spreadsheet saves them without a format."""
-    if not times.dtype.is_numeric():
-        return False
-    low, high = _ends(times)
-    return low >= _EXCEL_MODERN[0] and high <= _EXCEL_MODERN[1]
+def unless_dates(steps: pl.Series, column: pl.Series, options: Options) -> pl.Series:
+    """Steps from a text file, unless they could all be dates that have lost their form."""
+    low, high = _ends(steps)
+    if _EXCEL_MODERN[0] <= low <= high <= _EXCEL_MODERN[1]:
+        if "date" in column.name.lower():
+            return read_times(column, replace(options, time_format="excel"))
+        problem = f"Times such as {high} could be spreadsheet dates or steps."
+        raise asking("time_format", problem, "Choose excel or steps")
+    if 1_010_000 < low <= high < 31_130_000 and (steps % 10_000).is_between(*_YEARS).all():
+        problem = f"Times such as {high} could be dates that end in their year, or steps."
+        raise asking("time_format", problem, "Choose '%d%m%Y', '%m%d%Y' or steps")
+    return steps
 
 
 def _from_text(column: pl.Series, options: Options) -> pl.Series:
