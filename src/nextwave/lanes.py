@@ -19,6 +19,12 @@ intrinsic: Any = numba.extending.intrinsic
 Lanes = Any  # for annotations: such values exist only inside kernels
 
 
+def aligned(rows: int, columns: int) -> np.ndarray:
+    """A table of zeros that starts on a cache line, so that no vector straddles two."""
+    cells = np.zeros(rows * columns + 16, np.float32)
+    return cells[-cells.ctypes.data % 64 // 4 :][: rows * columns].reshape(rows, columns)
+
+
 class _Lanes(types.Type):
     def __init__(self, width: int) -> None:
         self.width, self.llvm = width, ir.VectorType(ir.FloatType(), width)

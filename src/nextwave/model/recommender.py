@@ -12,7 +12,7 @@ from nextwave.errors import NextwaveError
 from nextwave.events.catalogue import Catalogue
 from nextwave.events.clock import Clock, Duration, Instant
 from nextwave.events.ids import Id, listed
-from nextwave.model import answers, browsing, insights, storage
+from nextwave.model import answers, browsing, insights, reasons, storage
 from nextwave.model.filters import Filters, moment_of
 from nextwave.model.fitted import Fitted, described
 from nextwave.model.locks import ReadWriteLock
@@ -178,9 +178,9 @@ class Recommender:
             return insights.leaders(fitted, k, filters)
 
     def explain(self, user: Id, item: Id, *, at: Instant | None = None) -> pl.DataFrame:
-        """Why this item for this user, largest first: `reason, weight, signal, via, count, delay`."""
+        """Why this item, largest reason first: `reason, weight, signal, via, count, delay`."""
         with self._asking() as fitted:
-            return insights.explain(fitted, user, item, moment_of(fitted.log, at))
+            return reasons.explain(fitted, user, item, moment_of(fitted.log, at))
 
     def adoptions(
         self, user: Id | None = None, item: Id | None = None, *, at: Instant | None = None

@@ -133,9 +133,9 @@ class Log:
         size = self._tally[TIMELINE] + events
         self._set(
             View(
-                Rows(_at_least(users.spans, len(self.ids[USERS])), users.entries),
-                Rows(_at_least(items.spans, len(self.ids[ITEMS])), items.entries),
-                *(_at_least(column, size) for column in timeline),
+                Rows(at_least(users.spans, len(self.ids[USERS])), users.entries),
+                Rows(at_least(items.spans, len(self.ids[ITEMS])), items.entries),
+                *(at_least(column, size) for column in timeline),
             )
         )
 
@@ -143,13 +143,13 @@ class Log:
         """Make room to move the traces of one user and one item."""
         view = self.views[USERS]
         users, items = (
-            Rows(spans, _at_least(entries, used + 2 * spans[state, LENGTH] + 2))
+            Rows(spans, at_least(entries, used + 2 * spans[state, LENGTH] + 2))
             for (spans, entries), state, used in zip(view[:2], states, self._tally)
         )
         self._set(view._replace(askers=users, answers=items))
 
 
-def _at_least(array: np.ndarray, size: int) -> np.ndarray:
+def at_least(array: np.ndarray, size: int) -> np.ndarray:
     if len(array) >= size:
         return array
     grown = np.zeros((2 * size, *array.shape[1:]), array.dtype)

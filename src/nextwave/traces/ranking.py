@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from nextwave.kernels import kernel
+from nextwave.kernels import kernel, subkernel
 from nextwave.traces.log import Log
 from nextwave.traces.rows import START, Moment, Rows, trace
 
@@ -30,6 +30,9 @@ class Ranking(NamedTuple):
     def empty(cls, askers: int, k: int) -> "Ranking":
         return cls(np.full((askers, k), NONE, np.int32), np.zeros((askers, k)))
 
+    def rows(self, start: int, stop: int) -> "Ranking":
+        return Ranking(self.answers[start:stop], self.scores[start:stop])
+
 
 class Method(Protocol):
     """Methods read the log as it is when asked. Many threads may ask at once."""
@@ -39,9 +42,6 @@ class Method(Protocol):
 
     def links(self, side: int, states: np.ndarray, forward: bool, ask: Ask) -> Ranking:
         """Rank the states that come after, or before, these in the chain over `side`."""
-
-    def spread(self, horizon: int | None, moment: Moment) -> np.ndarray:
-        """How far each item is about to spread."""
 
 
 def rising(log: Log, side: int, ask: Ask) -> np.ndarray:
@@ -55,6 +55,18 @@ def rising(log: Log, side: int, ask: Ask) -> np.ndarray:
     )
     pace = counts / (np.maximum(ages, 0) + 1 + ask.moment.tick / 100)
     return states[np.argsort(-pace, kind="stable")].astype(np.int32)
+
+
+@subkernel
+def offer(ranking: Ranking, row: int, answer: int, score: float) -> None:
+    """Put an answer in its place in a row, if it has one. Of equals, the first offered leads."""
+    answers, scores = ranking.answers[row], ranking.scores[row]
+    place = len(scores) - 1
+    if score > scores[place]:
+        while place and score > scores[place - 1]:
+            answers[place], scores[place] = answers[place - 1], scores[place - 1]
+            place -= 1
+        answers[place], scores[place] = answer, score
 
 
 @kernel

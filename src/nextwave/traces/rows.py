@@ -56,7 +56,7 @@ def count_before(entries: np.ndarray, time: int) -> int:
 
 
 @step
-def _extent(rows: Rows, state: int, before: int) -> tuple[int, int]:
+def extent(rows: Rows, state: int, before: int) -> tuple[int, int]:
     if state < 0:
         return 0, 0
     start = rows.spans[state, START]
@@ -67,8 +67,8 @@ def _extent(rows: Rows, state: int, before: int) -> tuple[int, int]:
 @inlined
 def trace(rows: Rows, state: int, before: int) -> np.ndarray:
     """A state's trace as it stood before a time. An unknown state has an empty one."""
-    extent = _extent(rows, np.int64(state), np.int64(before))
-    return rows.entries[extent[0] : extent[1]]
+    limits = extent(rows, np.int64(state), np.int64(before))
+    return rows.entries[limits[0] : limits[1]]
 
 
 @subkernel
