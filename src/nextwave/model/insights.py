@@ -1,18 +1,21 @@
-"""The questions about a log as a whole, and the reasons behind one answer."""
+"""The questions about a log as a whole."""
+
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import polars as pl
 
 from nextwave.columns import ITEMS, USERS
 from nextwave.events.clock import Duration
-from nextwave.events.ids import Id
 from nextwave.model.answers import best
 from nextwave.model.filters import Filters, ask_for, tagged
 from nextwave.model.fitted import Fitted
 from nextwave.model.settings import check_choice
 from nextwave.spread.forecast import forecast
 from nextwave.spread.leaders import leadership
-from nextwave.traces.rows import Moment
+
+if TYPE_CHECKING:  # SciPy is slow to import
+    from nextwave.paper import Paper
 
 
 def trending(
@@ -24,7 +27,7 @@ def trending(
     horizon = fitted.settings.horizon if horizon is None else horizon
     period = None if horizon is None else log.clock.duration(horizon)
     if fitted.settings.method == "paper" and by == "adopters":
-        scores = fitted.method.spread(period, ask.moment)
+        scores = cast("Paper", fitted.method).spread(period, ask.moment)
         return best(log, ITEMS, scores, ask, score=scores)
     found = forecast(fitted.flow.log, period or log.usual_period(ask.moment), ask.moment)
     order = found.score if by == "adopters" else found.growth
@@ -37,7 +40,3 @@ def leaders(fitted: Fitted, k: int, filters: Filters) -> pl.DataFrame:
     items = np.arange(len(log.ids[ITEMS])) if tag is None else tagged(log, ITEMS, tag, ask.moment)
     found = leadership(log, np.unique(items).astype(np.int64), ask.moment)
     return best(log, USERS, found.score, ask, **found._asdict())
-
-
-def explain(fitted: Fitted, user: Id, item: Id, moment: Moment) -> pl.DataFrame:
-    raise NotImplementedError

@@ -20,6 +20,8 @@ FRESH, DRAWS = 200, 300  # at each: the items adopted last, and draws from ever 
 NEWEST = 4096  # adoptions that are searched for the fresh items
 LISTED = 20  # the length of the lists on which intervals are fitted
 NETWORKS = 2
+# Adopters are slow to read, so only the highest first guesses are corrected: so many, plus a share.
+CORRECTED, CORRECTED_SHARE = 600, 0.03
 SMALLEST = 256  # adoptions; a smaller log keeps the defaults
 DIGITS = 5  # binary digits kept of the log's size: it is studied anew after 3 to 6% of growth
 KEPT = 16
@@ -32,16 +34,19 @@ class Habits(NamedTuple):
     scatter: float
     stamina: float  # adopters grow as this power of the horizon, beyond the window
 
-    def expected(self, rows: np.ndarray, pace: np.ndarray) -> np.ndarray:
+    def expected(self, log: Log, items: np.ndarray, stand: Stand) -> np.ndarray:
         """Each item's new adopters within the window."""
-        guess = _guess(pace, self.mix)
-        if not self.networks:
-            return guess
-        given = inputs(rows)
-        return guess * np.exp(np.mean([net.correction(given) for net in self.networks], 0))
+        guess = _guess(paces(signals(log, items, stand, witnesses=0), stand), self.mix)
+        if self.networks:
+            highest = np.sort(guess)[-CORRECTED - int(CORRECTED_SHARE * len(items)) :]
+            likely = guess >= highest[0]
+            guess[likely] *= _factor(self.networks, inputs(signals(log, items[likely], stand)))
+        return guess
 
 
-DEFAULT = Habits(np.float32([0.02, 0.03, 0.05, 0.15, 0.3, 0.2, 0.03, 0.01, 0.01]), (), 0.5, 0.8)
+# Most weight is on the last window or so. The mix sums to less than 1: the rest go to new items.
+_MIX = np.array([0.02, 0.03, 0.05, 0.15, 0.3, 0.2, 0.03, 0.01, 0.01], np.float32)
+DEFAULT = Habits(_MIX, networks=(), scatter=0.5, stamina=0.8)
 _known: WeakKeyDictionary[Log, dict[tuple[int, ...], Habits]] = WeakKeyDictionary()
 _guard = threading.Lock()
 
@@ -85,14 +90,14 @@ def _learned(log: Log, size: int, window: int) -> Habits:
         mix = (earned + PRIOR * DEFAULT.mix) / (np.einsum("ij->j", pace) + PRIOR)
     given, guess = inputs(rows), _guess(pace, mix)
     networks = tuple(trained(given, guess, truth, seed) for seed in range(NETWORKS))
-    found = DEFAULT._replace(mix=mix, networks=networks)
-    expected, starts = found.expected(rows, pace), np.cumsum([0, *(len(t.truth) for t in trials)])
+    expected = guess * _factor(networks, given)
+    starts = np.cumsum([0, *(len(t.truth) for t in trials)])
     listed = np.concatenate(
         [a + np.argsort(-expected[a:b], kind="stable")[:LISTED] for a, b in pairwise(starts)]
     )
     stamina = np.log2((truth[listed].sum() + 2) / (early[listed].sum() + 1))
     scatter = fitted_scatter(expected[listed], truth[listed])
-    return found._replace(scatter=scatter, stamina=float(np.clip(stamina, 0.1, 1)))
+    return Habits(mix, networks, scatter, float(np.clip(stamina, 0.1, 1)))
 
 
 def _trials(log: Log, size: int, window: int) -> Iterator[_Trial]:
@@ -113,6 +118,10 @@ def _trials(log: Log, size: int, window: int) -> Iterator[_Trial]:
         )
         rows = signals(log, items, stand)
         yield _Trial(rows, paces(rows, stand) * ((stop - tick) / window), truth, early)
+
+
+def _factor(networks: tuple[Network, ...], given: np.ndarray) -> np.ndarray:
+    return np.exp(np.mean([network.correction(given) for network in networks], 0))
 
 
 def _guess(pace: np.ndarray, mix: np.ndarray) -> np.ndarray:

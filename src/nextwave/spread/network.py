@@ -35,7 +35,8 @@ def trained(inputs: np.ndarray, guess: np.ndarray, truth: np.ndarray, seed: int)
     chance = np.cumsum(1 + guess + truth, dtype=np.float64)
     marks = (np.arange(BATCH) + random.random((STEPS, 1))) * (chance[-1] / BATCH)
     share = chance[-1] / len(truth) / BATCH / (1 + guess + truth)
-    scaled, (expected, found) = network.scaled(inputs), np.float32([guess * share, truth * share])
+    scaled = network.scaled(inputs)
+    expected, found = np.array([guess * share, truth * share], np.float32)
     gradient, mean, square = np.zeros((3, *weights.shape), np.float32)
     for step, rows in enumerate(chance[:-1].searchsorted(marks), 1):
         batch = scaled[rows]

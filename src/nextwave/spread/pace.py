@@ -18,6 +18,7 @@ PRIOR_SCATTER = 0.1
 class Volume(NamedTuple):
     mean: float
     scatter: float  # its variance over its square, beyond that of a Poisson count
+    age: float  # of the log, in periods
 
 
 def volume(log: Log, period: int, end: int) -> Volume:
@@ -47,4 +48,4 @@ def volume(log: Log, period: int, end: int) -> Volume:
     excess = ((truth - blend[1:]) ** 2 - blend[1:]) / (blend[1:] + truth.sum() / TRIALS + 1) ** 2
     # A typical miss: the median square of a normal variable is 0.45 of its variance.
     scatter = np.median([*excess / 0.45, PRIOR_SCATTER])
-    return Volume(float(blend[0]), float(np.clip(scatter, 0, 1)))
+    return Volume(float(blend[0]), float(np.clip(scatter, 0, 1)), (end - start) / period)

@@ -26,17 +26,17 @@ class Stand(NamedTuple):
     window: int
 
 
-def signals(log: Log, items: np.ndarray, stand: Stand) -> np.ndarray:
+def signals(log: Log, items: np.ndarray, stand: Stand, witnesses: int = WITNESSES) -> np.ndarray:
     """One row for each of these items, all of which have an adoption by then."""
     rows = np.zeros((len(items), SIGNALS), np.float32)
-    _describe(log.views[ITEMS], items.astype(np.int32), Stand(*map(int, stand)), rows)
+    _describe(log.views[ITEMS], items.astype(np.int32), Stand(*map(int, stand)), witnesses, rows)
     return rows
 
 
 def paces(rows: np.ndarray, stand: Stand) -> np.ndarray:
     """An item's adopters per window: over the whole log, and at each scale."""
     life = stand.tick / stand.window
-    spans = np.float32([life, *(-SCALES * np.expm1(-life / SCALES))])
+    spans = np.array([life, *(-SCALES * np.expm1(-life / SCALES))], np.float32)
     return rows[:, :AGE] / spans
 
 
@@ -47,7 +47,9 @@ def inputs(rows: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _describe(view: View, items: np.ndarray, stand: Stand, rows: np.ndarray) -> None:
+def _describe(
+    view: View, items: np.ndarray, stand: Stand, witnesses: int, rows: np.ndarray
+) -> None:
     for index in range(len(items)):
         entries, row = trace(view.askers, items[index], stand.before), rows[index]
         size, back = len(entries), 0
@@ -62,11 +64,11 @@ def _describe(view: View, items: np.ndarray, stand: Stand, rows: np.ndarray) -> 
         row[TOTAL], row[AGE] = size, _age(entries[0].tick, stand)
         row[MIDDLE] = _age(entries[size // 2].tick, stand)
         row[IDLE] = _age(entries[size - 1].tick, stand)
-        witnesses = min(size, WITNESSES)
-        for position in range(size - witnesses, size):
+        heard = min(size, witnesses)
+        for position in range(size - heard, size):
             _add_adopter(view, entries[position], stand, row)
         for signal in range(ACTIVITY, SIGNALS):
-            row[signal] /= witnesses
+            row[signal] /= max(heard, 1)
 
 
 @subkernel
