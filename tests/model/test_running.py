@@ -75,8 +75,8 @@ def test_memory_levels_off_however_many_users_and_moments_are_asked(model, event
     model.recommend("guest"), model.recommend(at=events["timestamp"][-1])  # compiles
     tracemalloc.start()
     try:
-        early = held_after(events[-80:])
-        assert held_after(events[-200:-80]) - early < 50_000
+        early = held_after(events[-300:])
+        assert held_after(events[-600:-300]) - early < 50_000
     finally:
         tracemalloc.stop()
 
