@@ -10,11 +10,10 @@ import httpx
 import pytest
 
 SERVE = """
-import sys, nextwave
+import sys
 from nextwave.server import serve
 
-readers = nextwave.read_events, nextwave.read_tags, nextwave.read_items
-log, tags, items = (read(path) if path else None for read, path in zip(readers, sys.argv[1:]))
+log, tags, items = (path or None for path in sys.argv[1:])
 serve(log, tags=tags, items=items, on_ready=lambda url: print(url, flush=True))
 """
 

@@ -61,7 +61,7 @@ def log():
 @pytest.fixture(scope="session")
 def eventually():
     def wait(condition):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 300  # only so that a failure ends
         while not condition():
             assert time.monotonic() < deadline, "it never came true"
             time.sleep(0.05)

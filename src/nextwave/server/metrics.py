@@ -16,7 +16,7 @@ def registry_for(replica: Replica) -> CollectorRegistry:
     ProcessCollector(registry=registry)
     for name, about, read in (
         ("database_up", "1 while the database answers.", lambda: replica.connected),
-        ("position", "The last change that the model reflects.", lambda: replica.head),
+        ("position", "The last change that the model reflects.", lambda: replica.mirror.head),
     ):
         Gauge(f"nextwave_{name}", about, registry=registry).set_function(read)
     return registry

@@ -6,8 +6,8 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from typing import Any
 
-import polars as pl
 import uvicorn
 
 from nextwave.columns import TIME
@@ -17,27 +17,30 @@ from nextwave.server.app import app_for
 from nextwave.server.replica import SILENCE, Replica
 from nextwave.server.settings import Settings
 from nextwave.server.store import Store
+from nextwave.sources import read_events, read_items, read_tags
 
 
 def serve(
-    log: pl.DataFrame | None = None,
+    log: Any = None,
     *,
-    tags: pl.DataFrame | None = None,
-    items: pl.DataFrame | None = None,
+    tags: Any = None,
+    items: Any = None,
     db: str | None = None,
     host: str | None = None,
     port: int | None = None,
     horizon: Duration | None = None,
     on_ready: Callable[[str], object] | None = None,
 ) -> None:
-    """Import the frames into the database, then answer over HTTP until SIGINT or SIGTERM.
+    """Import a log into the database, then answer over HTTP until SIGINT or SIGTERM.
 
-    The frames are as `read_events`, `read_tags` and `read_items` give them. A setting left out
-    comes from its environment variable. `on_ready` is given the URL once the server listens.
+    `log`, `tags` and `items` are what `Recommender.fit` takes. A setting left out comes from its
+    environment variable. `on_ready` is given the URL once the server listens.
 
-    >>> serve(nextwave.read_events("events.csv"), port=0, on_ready=print)  # doctest: +SKIP
+    >>> serve("events.csv", port=0, on_ready=print)  # doctest: +SKIP
     """
     settings = Settings.of(db, host, port, horizon)
+    sources = (read_events, log), (read_tags, tags), (read_items, items)
+    log, tags, items = (None if source is None else read(source) for read, source in sources)
     if settings.horizon is not None:
         length(settings.horizon)
         if log is not None and len(log):
@@ -46,7 +49,7 @@ def serve(
         listener = stack.enter_context(_bound(settings))  # first, as a busy port is soon told
         store = stack.enter_context(closing(Store(settings.db)))
         store.take_in(log, tags, items)
-        del log, tags, items  # the model is built from the database
+        del log, tags, items, sources  # the model is built from the database
         replica = stack.enter_context(closing(Replica(store, settings.horizon)))
         config = uvicorn.Config(
             app_for(replica, settings),

@@ -39,10 +39,10 @@ class Unavailable(NextwaveError):
 
 @dataclass(frozen=True)
 class Changes:
-    """What happened up to `head`. The deletions come first: no row here was erased by them."""
+    """What was added up to `head`, and whether anything from before was erased."""
 
     head: int
-    deleted: pl.DataFrame | None  # fingerprints, as `key`
+    erased: bool
     events: pl.DataFrame
     tags: pl.DataFrame | None
     items: pl.DataFrame | None
@@ -114,11 +114,11 @@ class Store:
             if (log := rows(events, USER, ITEM, "time")) is None:
                 log = pl.DataFrame(schema={USER: pl.String, ITEM: pl.String, "time": pl.Int64})
             if len(log) == head - after:  # the usual case: every number went to an event
-                return Changes(head, None, _decoded(log, clock), None, None)
+                return Changes(head, False, _decoded(log, clock), None, None)
             tagged = rows(tags, ITEM, TAG, "time")
             return Changes(
                 head,
-                rows(deletions, "key"),
+                rows(deletions, "key") is not None,
                 _decoded(log, clock),
                 None if tagged is None else _decoded(tagged, clock),
                 rows(items, ITEM, TITLE, AVAILABLE),

@@ -22,12 +22,11 @@ from nextwave.errors import NextwaveError
 from nextwave.events.clock import SECOND, Clock
 from nextwave.model.recommender import Recommender
 from nextwave.server.questions import query_of
-from nextwave.server.replica import SILENCE, Replica, Write
+from nextwave.server.replica import POLL, Replica, Write
 from nextwave.server.store import STAMPED, Transaction, Unavailable, now
 from nextwave.sources import read_events
 
 QUICK_BYTES = 4096  # a body up to this size is checked on the event loop
-DELETION_WAIT = 120  # seconds; a deletion waits for a whole fit
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 # What is stored must be read alike ever after: an earlier date is taken for a typing error,
 # and a larger step for a date such as 19000101.
@@ -171,12 +170,16 @@ def _batch(body: bytearray) -> list:
     return rows
 
 
-async def _committed(replica: Replica, write: Write, seconds: float) -> Accepted:
+async def _committed(replica: Replica, write: Write) -> Accepted:
+    """Wait for as long as the database answers: a write may need a whole fit to show."""
     try:
-        if replica.silent:
+        if replica.silent:  # or writes would pile up behind the call that hangs
             raise TimeoutError
         if write.rows:
-            await asyncio.wait_for(asyncio.wrap_future(replica.submit(write)), seconds)
+            done = asyncio.wrap_future(replica.submit(write))
+            while not done.done() and not replica.silent:
+                await asyncio.wait([done], timeout=POLL)
+            await asyncio.wait_for(done, 0)
     except (TimeoutError, Unavailable):
         message = "The database did not confirm the write. Send it again; a repeat is harmless."
         raise HTTPException(503, (message, None), {"Retry-After": "1"}) from None
@@ -201,7 +204,7 @@ def add_writes(app: FastAPI, replica: Replica, errors: dict) -> None:
         async def endpoint(request: Request) -> Accepted:
             quick = len(body := await _body(request)) <= QUICK_BYTES
             write = checked(body) if quick else await run_in_threadpool(checked, body)
-            return await _committed(replica, write, SILENCE)
+            return await _committed(replica, write)
 
     def delete(name: str, column: str) -> None:
         ids = Annotated[list[Text], Field(min_length=1, max_length=limits.BATCH)]
@@ -220,7 +223,7 @@ def add_writes(app: FastAPI, replica: Replica, errors: dict) -> None:
                 raise NextwaveError(f"This route takes {column} alone.", stray.pop())
             spell = partial(_as_known, replica.model, column, query.validate_python(given)[column])
             rows = await asyncio.wrap_future(replica.slowly(spell))
-            return await _committed(replica, Write(Transaction.delete, rows, table), DELETION_WAIT)
+            return await _committed(replica, Write(Transaction.delete, rows, table))
 
     def route(name: str, about: str, **extra: Any) -> dict[str, Any]:
         named = {"operation_id": name, "name": name, "description": about, "tags": ["writes"]}
