@@ -1,9 +1,10 @@
 from datetime import UTC, date, datetime, timedelta, timezone
+from itertools import product
 
 import polars as pl
 import pytest
 
-from nextwave import read_events
+from nextwave import NextwaveError, read_events
 
 MOMENT = datetime(2024, 3, 13, 15, 45, tzinfo=UTC)
 SECONDS = int(MOMENT.timestamp())
@@ -22,6 +23,10 @@ SPELLINGS = [
     f"{SECONDS}.0",
     20240313154500,
     "202403131545",
+    13032024154500,
+    "03132024154500",
+    130320241545,
+    20240313154500000,
     "2024-03-13T15:45:00Z",
     " 2024-03-13 15:45 ",
     "2024-03-13 15:45:00.000000000",
@@ -108,6 +113,52 @@ def test_digits_that_end_in_a_year_are_not_taken_for_steps(saved, refusal):
     days = read_events(path, time_format="%m%d%Y")["timestamp"].dt.date().to_list()
     assert days == [date(2024, 1, 13), date(2023, 12, 1)]
     assert times_of([1042024], time_format="%d%m%Y") == [datetime(2024, 4, 1, tzinfo=UTC)]
+
+
+YEAR = [
+    datetime(2020, 1, 1, 7, tzinfo=UTC) + timedelta(days=3 * n, seconds=4271 * n) for n in range(99)
+]
+CLOCKS = {"%H": "1h", "%H%M": "1m", "%H%M%S": "1s"}
+
+
+@pytest.mark.parametrize(
+    ("day", "clock"),
+    [
+        *product(["%Y%m%d", "%d%m%Y", "%m%d%Y"], CLOCKS),
+        *product(["%y%m%d", "%d%m%y", "%m%d%y"], ["%H%M", "%H%M%S"]),
+    ],
+)
+@pytest.mark.parametrize("kind", [int, str])
+def test_compact_times_are_read_rightly_or_asked_about(day, clock, kind):
+    given = [kind(time.strftime(day + clock)) for time in YEAR]
+    try:
+        times = times_of(given)
+    except NextwaveError as error:
+        assert repr(day + clock) in str(error)
+        assert "%y" in day or clock != "%H%M%S"  # fourteen digits have one reading
+        times = times_of(given, time_format=day + clock)
+    assert times == pl.Series(YEAR).dt.truncate(CLOCKS[clock]).to_list()
+
+
+def test_one_compact_time_that_has_two_readings_is_asked_about(refusal):
+    assert "'%y%m%d%H%M%S', '%d%m%y%H%M%S' or ms" in refusal(log_of([240313103000]))
+    assert "'%d%m%Y%H%M%S', '%m%d%Y%H%M%S'" in refusal(log_of([11032024103000]))
+    assert "Row 3" in refusal(log_of([13032024103000, 14032024103000, 0]))
+    assert times_of([14032024004500], timezone="Asia/Tokyo") == [MOMENT]
+
+
+def test_days_with_a_short_year_are_not_taken_for_steps(saved, refusal):
+    path = saved("user,item,time\na,x,130324\nb,x,010424\n")
+    assert "'%d%m%y' or steps" in refusal(path)
+    assert read_events(path, time_format="%d%m%y")["timestamp"][1].date() == date(2024, 4, 1)
+    assert read_events(saved("user,item,time\na,x,130324\nb,x,130399\nc,x,134000\n")).height == 3
+
+
+@pytest.mark.parametrize("unit", [1, 1000])
+@pytest.mark.parametrize(("count", "pause"), [(1, 1), (60, 1), (500, 7), (500, 60), (500, 3600)])
+def test_epochs_that_happen_to_spell_dates_stay_epochs(unit, count, pause):
+    seconds = [1_701_011_000 + pause * n for n in range(count)]  # or 2017-01-01 10:00
+    assert [time.timestamp() for time in times_of([unit * s for s in seconds])] == seconds
 
 
 def test_a_zone_applies_only_to_times_that_have_none():

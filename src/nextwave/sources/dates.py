@@ -49,6 +49,8 @@ def parse_dates(text: pl.Series, pattern: str | None, timezone: str | None) -> p
     """Parse in one quick pass where one pattern fits, and take apart whatever is left."""
     if pattern and re.fullmatch("(%[YymdHMS])+", pattern):  # as a number, it lost its first zero
         text = text.str.zfill(len(pattern) + 2 * ("%Y" in pattern))
+        if pattern.endswith("%H"):  # Polars reads no hour without its minute
+            text, pattern = text + "00", pattern + "%M"
     if quick := pattern or _iso_pattern(text[0] or ""):
         times = in_zone(_strptime(text, quick), None if quick.endswith("%SZ") else timezone)
     else:

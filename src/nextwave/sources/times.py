@@ -1,12 +1,12 @@
 """Columns of times: instants in UTC or step numbers, with null for what cannot be read."""
 
-import time
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 import polars as pl
 
+from nextwave.sources.compact import compact_dates, could_be_days
 from nextwave.sources.dates import INSTANT, in_zone, parse_dates
 from nextwave.sources.options import Options, asking
 
@@ -20,7 +20,6 @@ _EXCEL_MODERN = (32_874, 54_789)  # those years
 _STEPS_BELOW = 10**8  # as seconds, these would all be before March 1973
 _SECONDS_BELOW = 10**11  # the year 5138, and also 1973 in milliseconds
 _MODERN = (6 * 10**8, 42 * 10**8)  # 1989 to 2103, in seconds: only one unit puts a number here
-_COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H%M", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _ROUNDED = r"^[0-9](\.[0-9]{1,5})?E\+[0-9]+$"  # a spreadsheet has kept six digits at most
 
 
@@ -61,6 +60,9 @@ def unless_dates(steps: pl.Series, column: pl.Series, options: Options) -> pl.Se
     if 1_010_000 < low <= high < 31_130_000 and (steps % 10_000).is_between(*_YEARS).all():
         problem = f"Times such as {high} could be dates that end in their year, or steps."
         raise asking("time_format", problem, "Choose '%d%m%Y', '%m%d%Y' or steps")
+    if 10_100 < low <= high < 1_000_000 and (patterns := could_be_days(steps)):
+        problem = f"Times such as {high} could be dates with a short year, or steps."
+        raise asking("time_format", problem, f"Choose {', '.join(map(repr, patterns))} or steps")
     return steps
 
 
@@ -112,7 +114,7 @@ def _from_numbers(column: pl.Series, options: Options) -> pl.Series:
     low, high = _ends(column)
     if unit == "steps":
         return column.set(column.abs() >= _STEPS_BELOW, None)
-    if (dates := _compact_dates(column, high, options.timezone)) is not None:
+    if (dates := compact_dates(column, options.timezone)) is not None:
         return dates
     if max(-low, high) < _STEPS_BELOW:
         return column
@@ -140,19 +142,3 @@ def _since_epoch(column: pl.Series, per_second: int) -> pl.Series:
     if max(map(abs, _ends(column))) > (far := 2 * _LAST // scale):  # the product could overflow
         column = column.clip(-far, far)
     return (column * scale).cast(INSTANT)
-
-
-def _compact_dates(column: pl.Series, high: float, timezone: str | None) -> pl.Series | None:
-    """Numbers such as 20240301 as dates, if most of them are."""
-    if high < 19_000_101:
-        return None
-    head = [int(number) for number in column.drop_nulls().head(101).to_list() if number > 0]
-    usual = str(sorted(head)[len(head) // 2]) if head else ""
-    if len(usual) not in _COMPACT or usual[:2] not in ("19", "20"):
-        return None
-    if len(usual) == 10 and int(usual) < time.time():  # from 2030 on, seconds start with 19 too
-        return None
-    digits = column.cast(pl.Int64, strict=False).cast(pl.String)
-    digits = digits.set(digits.str.len_bytes() != len(usual), None) + "00" * (len(usual) == 10)
-    dates = parse_dates(digits, _COMPACT[len(usual)], timezone)
-    return dates if 2 * dates.count() >= (column > 0).sum() else None
