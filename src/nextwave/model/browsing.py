@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nextwave.columns import ID_OF_SIDE, ITEM, ITEMS, TIME, TITLE, USERS
+from nextwave.columns import ID_OF_SIDE, ITEM, ITEMS, TAG, TIME, TITLE, USERS
 from nextwave.events.clock import Instant
 from nextwave.events.ids import Id, listed
 from nextwave.model.answers import titled
@@ -73,7 +73,7 @@ def summary(fitted: Fitted, moment: Moment) -> dict[str, Any]:
         "adoptions": int(users.sum()),
         "users": int(np.count_nonzero(users)),
         "items": int(np.count_nonzero(items)),
-        "tags": log.catalogue.tags["tag"].n_unique(),
+        "tags": log.catalogue.tags.filter(pl.col(TIME) < moment.before)[TAG].n_unique(),
         "start": start if len(log) else None,
         "now": now if len(log) else None,
         "horizon": fitted.settings.horizon or period,

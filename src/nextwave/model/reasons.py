@@ -20,6 +20,7 @@ VIAS = 5  # adoptions named at most
 LEAST_SHARE = 0.02  # of the case, that a reason must make to be given
 CROWD = 3  # the fewest people who are spoken of as close to a user, or as a rise
 RISE = 1.5
+ONWARD = 0.25  # unless this share of those with both items took them in order, no order is told
 
 
 class Reason(NamedTuple):
@@ -51,30 +52,29 @@ def explain(fitted: Fitted, user_id: Id, item_id: Id, moment: Moment) -> pl.Data
         pl.Series("reason", words),
         pl.Series("weight", weights) / sum(weights),
         pl.Series("signal", signals),
-        log.ids[ITEMS].all("via").gather(pl.Series(vias, dtype=pl.Int64)),
+        log.ids[ITEMS].decode(np.array([item if v is None else v for v in vias]), "via"),
         pl.Series("count", counts),
         log.clock.decode_lengths(np.array(delays), "delay"),
     ]
-    return pl.DataFrame(columns)
+    named = pl.Series([via is not None for via in vias])
+    return pl.DataFrame(columns).with_columns(pl.when(named).then("via").alias("via"))
 
 
 def _chain(log: Log, weights: dict[int, float], item: int, moment: Moment) -> Iterator[Reason]:
-    vias = sorted((via for via in weights if weights[via] > 0), key=lambda via: -weights[via])[
-        :VIAS
-    ]
+    helpful = [via for via in weights if weights[via] > 0 and via != item]
+    vias = sorted(helpful, key=lambda via: -weights[via])[:VIAS]
     firsts, seconds = np.array(vias, np.int32), np.full(len(vias), item, np.int32)
     counts, delays = passages(log.views[USERS], firsts, seconds, moment.before)
-    for via, name, count, delay in zip(vias, _names(log, firsts), counts.tolist(), delays):
-        name = f"“{log.catalogue.titles.get(name, name)}”"
-        if count:
+    for via, count, delay in zip(vias, counts.tolist(), delays):
+        adopters = (_trace(log, ITEMS, each, moment) for each in (via, item))
+        both, name = int(np.isin(*adopters).sum()), _title(log, via)
+        if count and count >= ONWARD * both:
             within = f"{'typically ' * (count > 1)}within {log.clock.spoken(delay)}"
             words = f"{_people(count)} went from {name} to this, {within}"
             yield Reason("chain", weights[via], words, count, via, delay)
-        else:
-            both = len(np.intersect1d(*(_trace(log, ITEMS, i, moment) for i in (via, item))))
-            yield Reason(
-                "chain", weights[via], f"{_people(both)} adopted both {name} and this", both, via
-            )
+        elif both:
+            words = f"{_people(both)} adopted both {name} and this"
+            yield Reason("chain", weights[via], words, both, via)
 
 
 def _kin(log: Log, weight: float, user: int, item: int, moment: Moment) -> Iterator[Reason]:
@@ -87,22 +87,23 @@ def _kin(log: Log, weight: float, user: int, item: int, moment: Moment) -> Itera
     if len(closest := closest[closest > 0]):
         least = int(closest[:CROWD][-1])
         count = int((closest >= least).sum())
-        items = "an item" if least == 1 else f"{least:,} or more items"
-        yield Reason("kin", weight, f"{_people(count)} with {items} in common adopted this", count)
+        alike = "a similar history" if count == 1 else "similar histories"
+        words = f"{_people(count)} with {alike} adopted this ({least:,}+ items in common)"
+        yield Reason("kin", weight, words, count)
 
 
 def _topic(log: Log, weight: float, user: int, item: int, moment: Moment) -> Iterator[Reason]:
-    tags, history = (
-        log.catalogue.tags.filter(pl.col(TIME) < moment.before),
-        _trace(log, USERS, user, moment),
-    )
-    own = tags.filter(pl.col(ITEM).is_in(_names(log, np.array([item]))))[TAG]
-    rows = tags.filter(pl.col(TAG).is_in(own.implode()))
-    matches = pl.col(ITEM).is_in(_names(log, history[history != item])).sum()
-    found = rows.group_by(TAG).agg(count=matches, lift=matches / pl.len().sqrt())
-    for tag, count, _ in found.filter(pl.col("count") > 0).sort("lift", TAG).tail(1).rows():
-        words = f"tagged “{tag}”, like {count:,} earlier adoption{'s' * (count > 1)}"
-        yield Reason("tag", weight, words, count)
+    """The tag that the history shares with the item most often, for how common it is."""
+    tags, history = log.catalogue.tags, _trace(log, USERS, user, moment)
+    tags, history = tags.filter(pl.col(TIME) < moment.before), history[history != item]
+    own = tags.filter(pl.col(ITEM) == _names(log, np.array([item]))[0])[TAG]
+    places = pl.DataFrame({ITEM: _names(log, history)}).with_row_index("place")
+    rows = tags.filter(pl.col(TAG).is_in(own.implode())).join(places, ITEM, "left")
+    count = pl.col("place").count()
+    found = rows.group_by(TAG).agg(pl.max("place"), count=count, lift=count / pl.len().sqrt())
+    for tag, newest, matches, _ in found.drop_nulls().sort("lift", TAG).tail(1).rows():
+        via, more = int(history[newest]), f" and {matches - 1:,} more" * (matches > 1)
+        yield Reason("tag", weight, f"tagged “{tag}”, like {_title(log, via)}{more}", matches, via)
 
 
 def _momentum(log: Log, weight: float, item: int, moment: Moment) -> Reason:
@@ -124,8 +125,13 @@ def _trace(log: Log, side: int, state: int, moment: Moment) -> np.ndarray:
     return trace_of(log.views[side].askers, state, moment.before)["other"]
 
 
-def _names(log: Log, items: np.ndarray) -> list[str]:
-    return log.ids[ITEMS].decode(items).cast(pl.String).to_list()
+def _names(log: Log, items: np.ndarray) -> pl.Series:
+    return log.ids[ITEMS].decode(items).cast(pl.String)
+
+
+def _title(log: Log, item: int) -> str:
+    name = _names(log, np.array([item]))[0]
+    return f"“{log.catalogue.titles.get(name, name)}”"
 
 
 def _people(count: int) -> str:
