@@ -20,7 +20,6 @@ from nextwave.flow import learning
 from nextwave.flow.blend import FIRST, SECOND
 from nextwave.flow.descent import Lessons, descend
 from nextwave.flow.desk import Desks
-from nextwave.flow.lessons import questions
 from nextwave.flow.method import Flow
 from nextwave.flow.signals import SIGNALS
 from nextwave.traces.log import Log
@@ -49,9 +48,9 @@ def samples(folder):
 
 def lessons_of(log, side, horizon, count):
     flow = Flow(log, horizon, len(log))
-    scene = flow.scene(flow.plan(side))
-    asked = questions(scene.traces, len(log), horizon, count)
-    lessons, luck = learning.lessons_for(scene, asked, Desks())
+    plan = flow.plan(side)
+    scene = flow.scene(plan._replace(reach=plan.reach._replace(questions=count, taught=96)))
+    lessons, luck = learning.lessons_for(scene, len(log), horizon, Desks())
     useful = np.flatnonzero((lessons.worth > 0).any(1))
     kept = useful[np.argsort(luck[useful])[: LESSONS // (1 if horizon is None else 2)]]
     return lessons.signals[kept], lessons.worth[kept]

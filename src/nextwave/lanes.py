@@ -69,6 +69,21 @@ def store(_: Any, table: Any, row: Any, column: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Start to fetch a row of a contiguous array from memory. Any row is harmless."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cells, flag = context.make_array(array)(context, builder, args[0]), ir.IntType(32)
+        offset = builder.mul(args[1], builder.extract_value(cells.strides, 0))
+        address = cgutils.pointer_add(builder, cells.data, offset, cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, flag(0), flag(3), flag(1)])  # to read, to keep, as data
+
+    return types.void(array, types.intp), build
+
+
+@intrinsic
 def four(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     """A quad of these numbers."""
 

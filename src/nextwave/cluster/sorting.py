@@ -112,7 +112,9 @@ def _write_firsts(read: Callable, name: str, files: list[Path], file: Path) -> N
 
 def _write_ids(read: Callable, name: str, files: list[Path], file: Path) -> None:
     with replacing(file) as draft:
-        in_order_of_appearance(_firsts(read, name, files)).to_frame("id").write_ipc(draft)
+        in_order_of_appearance(_firsts(read, name, files), name, TIME).select(id=name).write_ipc(
+            draft
+        )
 
 
 def _code_table(file: Path) -> pl.DataFrame:

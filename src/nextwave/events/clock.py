@@ -83,7 +83,7 @@ class Clock:
             raise NextwaveError(f"These times are {found}, but the log's are {own}.", "timestamp")
         if self.steps:
             column = (column.cast(pl.Float64) * SECOND).round().cast(pl.Int64)
-        return column.to_physical().to_numpy(writable=True).astype(np.int64, copy=False)
+        return column.cast(pl.Int64).to_numpy(writable=True)
 
     def decode(self, times: np.ndarray, name: str = "") -> pl.Series:
         if not self.steps:

@@ -7,12 +7,13 @@ log gets the same codes whether it is fitted at once or arrives by `update`.
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
 from nextwave.errors import NextwaveError
+from nextwave.events.clock import EVER
 
 Id = int | str
 UNKNOWN = -1
@@ -43,11 +44,9 @@ def _spellings(id_: Id) -> list[Id]:
     return [whole, int(whole)] if str(int(whole)) == whole else []
 
 
-def in_order_of_appearance(firsts: pl.DataFrame) -> pl.Series:
-    """Sort (id, first time) rows into code order. Ties fall the same way for 7 and for "7"."""
-    id_, time = firsts.columns
-    length = pl.col(id_).cast(pl.String).str.len_bytes()
-    return firsts.sort(time, length, id_)[id_]
+def in_order_of_appearance(firsts: pl.DataFrame, id_: str, time: str) -> pl.DataFrame:
+    """Sort ids with their first times into code order. Ties fall the same way for 7 and for "7"."""
+    return firsts.sort(time, pl.col(id_).cast(pl.String).str.len_bytes(), id_)
 
 
 class Ids:
@@ -59,11 +58,22 @@ class Ids:
     @classmethod
     def coding(cls, column: pl.Series, times: np.ndarray) -> tuple["Ids", np.ndarray]:
         """The ids in a column of events, and the column as codes."""
-        events = pl.DataFrame({"id": column, "time": times})
-        values = in_order_of_appearance(events.group_by("id").min())
-        codes = pl.int_range(len(values), dtype=pl.Int32, eager=True)
-        coded = column.replace_strict(values, codes) if len(values) else codes
-        return cls(values), coded.to_numpy(writable=True)
+        bounds = column.min(), column.max()
+        if all(isinstance(id_, int) and 0 <= id_ <= 2 * len(column) for id_ in bounds):
+            distinct = pl.int_range(cast(int, bounds[1]) + 1, eager=True).cast(column.dtype)
+            slots = column.cast(pl.Int64).to_numpy()  # small numbers need no hashing
+        else:
+            distinct = column.unique()
+            slots = (
+                column.replace_strict(distinct, np.arange(len(distinct))).cast(pl.Int64).to_numpy()
+            )
+        firsts = np.full(len(distinct), EVER)
+        np.minimum.at(firsts, slots, times)
+        rows = pl.DataFrame({"id": distinct, "time": firsts}).with_row_index("slot")
+        rows = in_order_of_appearance(rows.filter(firsts < EVER), "id", "time")
+        codes = np.empty(len(distinct), np.int32)
+        codes[rows["slot"]] = np.arange(len(rows))
+        return cls(rows["id"]), codes[slots]
 
     def __len__(self) -> int:
         return self._size

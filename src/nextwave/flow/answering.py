@@ -11,7 +11,7 @@ from nextwave.flow.plan import Scene
 from nextwave.flow.signals import SIGNALS, clear, describe
 from nextwave.kernels import kernel
 from nextwave.lanes import aligned
-from nextwave.traces.ranking import Ask, Ranking, offer
+from nextwave.traces.ranking import NONE, Ask, Ranking, offer
 from nextwave.traces.rows import Rows, trace
 
 
@@ -31,7 +31,7 @@ class Sheet(NamedTuple):
     @classmethod
     def of(cls, candidates: int) -> "Sheet":
         rows = candidates + -candidates % BLOCK
-        return cls(np.full(candidates, -1, np.int32), aligned(rows, SIGNALS), Layers.of(rows))
+        return cls(np.empty(candidates, np.int32), aligned(rows, SIGNALS), Layers.of(rows))
 
 
 @kernel
@@ -44,11 +44,13 @@ def answer(
         asker = np.int64(askers.codes[row])
         history = trace(askers.histories, askers.traces[row], ask.moment.before)
         gathered = gather(scene, asker, history, ask, len(sheet.candidates), desk)
-        describe(scene, asker, history, ask.moment, gathered, desk, sheet.signals)
         count = gathered.candidates
+        describe(scene, asker, history, ask.moment, count, desk, sheet.signals)
         score(blend, sheet.signals[: count + -count % BLOCK], sheet.layers)
         softmax(scores[:count])
         for place in range(count):
             sheet.candidates[place] = board.states[board.picked[place]]
             offer(ranking, row, np.int64(sheet.candidates[place]), np.float64(scores[place]))
+        for place in range(count, len(sheet.candidates)):
+            sheet.candidates[place] = NONE
         clear(desk, gathered)

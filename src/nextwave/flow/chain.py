@@ -13,7 +13,7 @@ from nextwave.flow.plan import Plan
 from nextwave.kernels import kernel, subkernel
 from nextwave.lanes import four, outer, quad, store, wide
 from nextwave.traces.ranking import Ask, Ranking, offer
-from nextwave.traces.rows import Moment, View, count_before, trace
+from nextwave.traces.rows import Moment, View, count_before, expect, trace
 
 # By lane: what comes soon after; what comes with it just now; lately; and right beside it.
 BY_AGE = 2.5, 250.0, 12.5, 0.0  # per whole log
@@ -95,7 +95,10 @@ def _walk(view: View, state: int, way: tuple, moment: Moment, plan: Plan, board:
     """Sum the steps from a state along its newest traces. Return the board's size."""
     adopters, far, size = trace(view.answers, state, moment.before), plan.reach.steps, np.int64(1)
     by_age, by_delay = four(*BY_AGE) / plan.scales.ticks, four(*BY_DELAY) / plan.scales.delay
-    for adopter in range(max(0, len(adopters) - plan.reach.traces), len(adopters)):
+    walked = range(max(0, len(adopters) - plan.reach.traces), len(adopters))
+    for adopter in walked:
+        expect(view.askers, adopters[adopter].other)
+    for adopter in walked:
         origin = adopters[adopter]
         steps = trace(view.askers, origin.other, moment.before)
         # A basket is a set: it spans `low` to `high`, and the state may stand anywhere in it.

@@ -11,7 +11,7 @@ from nextwave.flow.desk import Desk
 from nextwave.flow.plan import Plan
 from nextwave.kernels import step, subkernel
 from nextwave.lanes import WIDE, Lanes, four, outer, quad, store, wide
-from nextwave.traces.rows import Moment, View, count_before, trace
+from nextwave.traces.rows import Moment, View, count_before, expect, trace
 
 KEPT_PER_STEP = 0.75  # of the history, in the second lane
 BY_PLACE = 0.0, 0.0, 0.15, 0.0
@@ -49,7 +49,10 @@ def find_kin(
 def heed_kin(view: View, found: int, moment: Moment, plan: Plan, desk: Desk, size: int) -> int:
     """Add what the closest kin adopted lately to the last 16 columns of the board of answers."""
     kin, board, by_age = desk.kin, desk.answers, four(*BY_AGE) / plan.scales.ticks
-    for member in range(pick_quads(kin, found, plan.reach.kin)):
+    members = range(pick_quads(kin, found, plan.reach.kin))
+    for member in members:
+        expect(view.askers, kin.states[kin.picked[member]])
+    for member in members:
         steps = trace(view.askers, kin.states[kin.picked[member]], moment.before)
         first, overlap = max(0, len(steps) - plan.reach.kin_steps), 0
         for position in range(np.uint64(first), np.uint64(len(steps))):

@@ -7,6 +7,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from nextwave.columns import ID_OF_SIDE
+from nextwave.flow.blend import BLOCK
 from nextwave.flow.descent import Lessons, descend
 from nextwave.flow.desk import Desks
 from nextwave.flow.lessons import Questions, questions, study
@@ -17,11 +18,10 @@ from nextwave.traces.ranking import EVERYTHING, Ask
 from nextwave.traces.rows import Moment
 
 PRIORS = Path(__file__).with_name("priors.safetensors")  # made by benchmarks/priors.py
-QUESTIONS = 4000
 QUESTIONS_PER_CHUNK = 128
 FEWEST_LESSONS = 100  # from fewer, more is forgotten than learned
-PASSES = 3
-RATE = 0.005
+SHUFFLES = 12345, 67891, 24681, 13579  # multipliers of luck: two passes for each of two descents
+RATE = 0.005, 0.003  # for the next adoption, and for a horizon, whose lessons are more alike
 
 
 def prior_name(side: int, horizon: int | None) -> str:
@@ -38,18 +38,27 @@ def learned(scene: Scene, size: int, horizon: int | None, desks: Desks) -> np.nd
     weights = priors()[prior_name(scene.plan.side, horizon)]
     if size < FEWEST_LESSONS:
         return weights
-    lessons, luck = lessons_for(scene, questions(scene.traces, size, horizon, QUESTIONS), desks)
+    lessons, luck = lessons_for(scene, size, horizon, desks)
     useful = np.flatnonzero((lessons.worth > 0).any(1))
     if len(useful) < FEWEST_LESSONS:
         return weights
-    order = [
-        useful[np.argsort(luck[useful] * (2 * n + 12345), kind="stable")] for n in range(PASSES)
-    ]
-    return descend(weights, lessons, np.concatenate(order), RATE)
+    orders = [useful[np.argsort(luck[useful] * odd, kind="stable")] for odd in SHUFFLES]
+    rate, results = RATE[horizon is not None], {}
+
+    def work(part: int, _: int) -> None:
+        results[part] = descend(weights, lessons, np.concatenate(orders[part::2]), rate)
+
+    in_chunks(work, 2, 1)
+    return (results[0] + results[1]) / 2  # two descents from one start err in different ways
 
 
-def lessons_for(scene: Scene, asked: Questions, desks: Desks) -> tuple[Lessons, np.ndarray]:
-    shape = len(asked.askers), scene.plan.reach.candidates
+def lessons_for(
+    scene: Scene, size: int, horizon: int | None, desks: Desks
+) -> tuple[Lessons, np.ndarray]:
+    """A lesson for each question, and its luck."""
+    reach = scene.plan.reach
+    asked = questions(scene.traces, size, horizon, reach.questions)
+    shape = len(asked.askers), reach.taught + -reach.taught % BLOCK
     lessons = Lessons(np.zeros((*shape, SIGNALS), np.float32), np.zeros(shape, np.float32))
     ask = Ask(Moment(0, 0, 0), 1, EVERYTHING, False)
 

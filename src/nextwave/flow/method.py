@@ -12,7 +12,7 @@ from nextwave.flow.blend import Blend
 from nextwave.flow.chain import EARLIER, LATER, rank_links
 from nextwave.flow.desk import Desks
 from nextwave.flow.learning import learned, priors
-from nextwave.flow.plan import LINKS, Plan, Scales, Scene, reach_for
+from nextwave.flow.plan import LINKS, Plan, Scales, Scene
 from nextwave.flow.topics import TopicIndex, Topics
 from nextwave.kernels import in_chunks
 from nextwave.traces.log import Log
@@ -24,6 +24,7 @@ NOBODY = np.empty(0, np.int32)
 NARROW = 0.5  # a filter that leaves less than this share needs candidates of its own
 # Names a saved blend. Change it with the meaning of a signal: older files then learn theirs anew.
 EDITION = "blend1"
+_own = threading.local()
 
 
 class Learned(NamedTuple):
@@ -60,9 +61,9 @@ class Flow:
         return ranking
 
     def ask(self, side: int, askers: Askers, ask: Ask, invited: np.ndarray, out: Ranking) -> Sheet:
-        """Rank on this thread. Return the candidates and signals of the last asker."""
+        """Rank on this thread. Return its sheet, which holds the last asker's candidates."""
         plan, blend = self._learned(side)
-        scene, sheet = self.scene(plan, invited), Sheet.of(max(plan.reach.candidates, 2 * ask.k))
+        scene, sheet = self.scene(plan, invited), _sheet(max(plan.reach.candidates, 2 * ask.k))
         with self._desks[side].one(scene) as desk:
             answer(scene, blend, askers, ask, desk, sheet, out)
         return sheet
@@ -87,9 +88,7 @@ class Flow:
     def plan(self, side: int) -> Plan:
         if known := self.learned.get(side):
             return known.plan
-        return Plan(
-            side, reach_for(self.horizon, self.size), Scales.of(self.log.views[side], self.size)
-        )
+        return Plan.of(side, self.horizon, Scales.of(self.log.views[side], self.size))
 
     def scene(self, plan: Plan, invited: np.ndarray = NOBODY) -> Scene:
         return Scene(self.log.views[plan.side], self.log.version, self._topics(), plan, invited)
@@ -109,7 +108,7 @@ class Flow:
             if (stored := arrays.get(f"{name}.weights")) is not None:
                 weights = stored.view(np.float32).reshape(next(iter(priors().values())).shape)
                 scales = Scales(*arrays[f"{name}.scales"].view(np.float64).tolist())
-                plan = Plan(side, reach_for(self.horizon, self.size), scales)
+                plan = Plan.of(side, self.horizon, scales)
                 self.learned[side] = Learned(plan, Blend.of(weights))
 
     def _learned(self, side: int) -> Learned:
@@ -126,3 +125,11 @@ class Flow:
             if self._index is None or self._index.source is not self.log.catalogue.tags:
                 self._index = TopicIndex(self.log.catalogue)
             return self._index.topics(self.log)
+
+
+def _sheet(candidates: int) -> Sheet:
+    """This thread's sheet, made anew only for another size."""
+    sheet = getattr(_own, "sheet", None)
+    if sheet is None or len(sheet.candidates) != candidates:
+        sheet = _own.sheet = Sheet.of(candidates)
+    return sheet

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nextwave.flow.topics import Topics
-from nextwave.traces.rows import View, trace_of
+from nextwave.kernels import kernel
+from nextwave.traces.rows import START, View, trace
 
-DELAY_SAMPLE = 256
+SAMPLE = 100_000  # adoptions from which the scales are taken
 
 
 class Reach(NamedTuple):
@@ -25,34 +26,62 @@ class Reach(NamedTuple):
     rising: int  # candidates that need no link to the asker
     candidates: int
     haste: int  # how much more the very newest adoptions count towards what is rising
+    questions: int  # from which the blend learns,
+    taught: int  # each with a sample of this many of its candidates
 
 
-NEXT = Reach(16, 64, 12, 64, 32, 64, 32, 32, 16, 32, 96, 16)
-WITHIN = Reach(32, 96, 16, 128, 64, 128, 64, 48, 16, 32, 96, 0)
+# The widest and the narrowest reach, for the next adoption and for a horizon.
+NEXT = (
+    Reach(24, 64, 12, 96, 64, 48, 48, 64, 24, 40, 160, 16, 3000, 64),
+    Reach(2, 96, 6, 24, 1, 16, 4, 8, 1, 22, 40, 16, 4000, 40),
+)
+WITHIN = (
+    Reach(64, 192, 32, 256, 128, 256, 128, 128, 64, 40, 128, 1, 12_000, 128),
+    Reach(24, 128, 16, 96, 32, 64, 32, 32, 16, 40, 96, 1, 12_000, 96),
+)
+# A large log outgrows the processor's caches, so its reach is narrowed: halfway if its answers
+# last, and all the way if they are short-lived, since older history then leads to dead ones.
+NARROWING_BY_SIZE = (600_000, 2_400_000), (0, 1)
+NARROWING_BY_LIFE = (0.1, 0.3), (1, 0.5)
 LINKS = {"traces": 256, "steps": 48}  # for a row that is shown, and so worked out just once
-
-
-def reach_for(horizon: int | None, size: int) -> Reach:
-    return NEXT if horizon is None else WITHIN
 
 
 class Scales(NamedTuple):
     ticks: float  # the size of the log, of which the scales of age are shares
     delay: float  # the usual time between two adoptions of one asker
+    life: float  # the usual age of an answer that is adopted, as a share of the log
 
     @classmethod
     def of(cls, view: View, size: int) -> "Scales":
         """The scales of the first `size` adoptions."""
-        events = np.arange(size // 2, size, 1 + size // (2 * DELAY_SAMPLE))
-        pairs = zip(view.asked[events], view.times[events])
-        delays = [t - d for a, t in pairs for d in trace_of(view.askers, a, t)["time"][-1:]]
-        return cls(float(max(size, 16)), float(np.median(delays)) if delays else 1.0)
+        events = np.arange(size // 2, size, 1 + size // (2 * SAMPLE))
+        delays = np.zeros(len(events))
+        _delays(view, events, delays)
+        births = view.answers.entries["tick"][view.answers.spans[view.answered[events], START]]
+        delay, age = (np.median(x[x > 0]) if x.any() else 1 for x in (delays, abs(events - births)))
+        return cls(float(max(size, 16)), float(delay), float(age / max(size, 1)))
+
+
+@kernel
+def _delays(view: View, events: np.ndarray, delays: np.ndarray) -> None:
+    for row in range(len(events)):
+        time = view.times[events[row]]
+        earlier = trace(view.askers, view.asked[events[row]], time)
+        delays[row] = time - earlier[-1].time if len(earlier) else 0
 
 
 class Plan(NamedTuple):
     side: int  # of the askers
     reach: Reach
     scales: Scales
+
+    @classmethod
+    def of(cls, side: int, horizon: int | None, scales: Scales) -> "Plan":
+        share = np.interp(scales.ticks, *NARROWING_BY_SIZE)
+        share *= np.interp(scales.life, *NARROWING_BY_LIFE)
+        pairs = zip(*(NEXT if horizon is None else WITHIN))
+        reach = Reach(*(round(wide * (narrow / wide) ** share) for wide, narrow in pairs))
+        return cls(side, reach, scales)
 
 
 class Scene(NamedTuple):

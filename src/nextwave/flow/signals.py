@@ -25,7 +25,7 @@ def describe(
     asker: int,
     history: np.ndarray,
     moment: Moment,
-    gathered: Gathered,
+    count: int,
     desk: Desk,
     signals: np.ndarray,
 ) -> None:
@@ -33,7 +33,7 @@ def describe(
     board, memo, plan, topics = desk.answers, desk.memo, scene.plan, scene.topics
     for_user, context = plan.side == USERS, _context(history, moment, scene)
     tags = note_taste(topics, -1 if for_user else asker, history, moment.before, desk.taste)
-    for row in range(gathered.candidates):
+    for row in range(count):
         line = board.picked[row]
         state = np.int64(board.states[line])
         adopters, (slot, stamp) = (

@@ -52,7 +52,8 @@ def _signals(
     askers = Askers(np.array([user], np.int32), rows, np.zeros(1, np.int32))
     ask = Ask(moment, 1, EVERYTHING, bool(item in history["other"]))
     sheet = flow.ask(USERS, askers, ask, np.array([item], np.int32), Ranking.empty(1, 1))
-    return sheet.signals[0], sheet.signals[np.flatnonzero(sheet.candidates >= 0)]
+    signals = sheet.signals[np.flatnonzero(sheet.candidates >= 0)]
+    return signals[0], signals
 
 
 def _scores(flow: Flow, rows: list[np.ndarray]) -> np.ndarray:

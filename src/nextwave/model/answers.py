@@ -1,5 +1,6 @@
 """From rankings in codes to tables in ids."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from nextwave.traces.passages import passages
 from nextwave.traces.ranking import NONE, Ask, Ranking, rising, top_up
 from nextwave.traces.rows import Rows, guest_rows, mark_strangers, trace_of
 
+SHORT = 100  # rows
 LINK_COLUMNS = {
     (ITEMS, True): ("next_item_id", "people"),
     (ITEMS, False): ("previous_item_id", "people"),
@@ -85,7 +87,7 @@ def titled(log: Log, columns: list[pl.Series], items: str | None) -> pl.DataFram
     if items and (titles := log.catalogue.titles):
         ids = next(column for column in columns if column.name == items).cast(pl.String)
         columns = [*columns, pl.Series(TITLE, list(map(titles.get, ids.to_list())), pl.String)]
-    return pl.DataFrame(columns)
+    return columns[0].to_frame().hstack(columns[1:])  # a third of the cost of the constructor
 
 
 def _askers(log: Log, side: int, ids: Any, ask: Ask) -> tuple[np.ndarray, pl.Series]:
@@ -110,18 +112,31 @@ def _filled(
     log: Log, side: int, ranking: Ranking, histories: Rows, askers: np.ndarray, ask: Ask
 ) -> tuple[np.ndarray, list[pl.Series]]:
     """The rows and columns of a ranking over `side`, topped up with what is rising."""
-    if NONE in ranking.answers[:, -1]:
+    if (ranking.answers[:, -1] == NONE).any():
         taken_by = np.full(len(log.ids[side]), NONE, np.int32)
         top_up(ranking, histories, askers, rising(log, side, ask), ask, taken_by)
     rows, answers, scores, ranks = _flat(ranking)
     strangers = np.empty(len(askers), np.bool_)
     mark_strangers(histories, askers, ask.moment.before, strangers)
+    fallback = strangers[rows] | (scores == 0)
     return rows, [
         log.ids[side].decode(answers, ID_OF_SIDE[side]),
         pl.Series("score", scores),
-        pl.Series("rank", ranks),
-        pl.Series("fallback", strangers[rows] | (scores == 0)),
+        _column("rank", ranks),
+        _column("fallback", fallback),
     ]
+
+
+def _column(name: str, values: np.ndarray) -> pl.Series:
+    """Short columns of ranks and flags recur, and making one takes a tenth of a whole answer."""
+    if len(values) > SHORT:
+        return pl.Series(name, values)
+    return _short_column(name, values.tobytes(), values.dtype)
+
+
+@lru_cache(maxsize=256)
+def _short_column(name: str, content: bytes, dtype: np.dtype) -> pl.Series:
+    return pl.Series(name, np.frombuffer(content, dtype))
 
 
 def _flat(ranking: Ranking) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

@@ -12,7 +12,7 @@ from nextwave.columns import ITEM, ITEMS, TAG, TIME
 from nextwave.paper.approximate import Resolvent
 from nextwave.paper.chain import EXACT, Detail, Likeness, chain_of
 from nextwave.paper.exact import Occupancy
-from nextwave.traces.building import rows_of, tie_order
+from nextwave.traces.building import rows_of, time_order
 from nextwave.traces.log import Log
 
 EXACT_STATES = 5000
@@ -30,7 +30,7 @@ class Snapshot:
 
     def __init__(self, log: Log, before: int, topic: str | None) -> None:
         users, items, times = log.adoptions(before)
-        order = np.lexsort((tie_order(users, items), times))
+        order = time_order(users, items, times)
         if topic is not None and len(order):
             wanted = log.ids[ITEMS].find(log.catalogue.tagged(topic, before, "topic"))
             order = order[np.isin(items[order], wanted)]

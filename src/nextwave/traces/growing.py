@@ -4,7 +4,7 @@ import numpy as np
 
 from nextwave.events.clock import EVER
 from nextwave.kernels import kernel, subkernel
-from nextwave.traces.rows import LENGTH, ROOM, START, Rows, View, adopted_at, scramble
+from nextwave.traces.rows import LENGTH, ROOM, START, Rows, View, adopted_at, expect, scramble
 
 # The tallies that `insert` keeps: entries in use on either side (indexed by side), then these.
 TIMELINE, ADOPTIONS, CHANGES = 2, 3, 4
@@ -12,6 +12,7 @@ TIMELINE, ADOPTIONS, CHANGES = 2, 3, 4
 # A later event than this many adoptions enters the traces but not the timeline, where it would
 # shift too much. Only the clock of ticks misses it, until the log is next rebuilt.
 MAX_SHIFT = 8192
+AHEAD = 8  # events, by which traces are fetched before they are needed
 
 
 @kernel
@@ -21,6 +22,8 @@ def insert(
     """Insert events, as users see them, until an array is full. Return how many were taken."""
     for event in range(len(times)):
         user, item, time = np.int64(users[event]), np.int64(items[event]), times[event]
+        if event + AHEAD < len(times):
+            expect(view.askers, users[event + AHEAD])
         known = adopted_at(view, user, item)
         if known <= time:
             continue
@@ -28,7 +31,7 @@ def insert(
             rows, state = (view.answers, item) if side else (view.askers, user)
             if not _make_room(rows, state, tally[side : side + 1]):
                 return event
-        tick = _enter_timeline(view, tally, user, item, time)
+        tick = _enter_timeline(view, tally, (user, item), time, known < EVER)
         for side in range(2):
             rows = view.answers if side else view.askers
             _place(rows, side, (user, item), time, tick, known < EVER)
@@ -53,17 +56,23 @@ def _make_room(rows: Rows, state: int, used: np.ndarray) -> bool:
 
 
 @subkernel
-def _enter_timeline(view: View, tally: np.ndarray, user: int, item: int, time: int) -> int:
-    """Put an adoption on the timeline, and return its tick."""
+def _enter_timeline(
+    view: View, tally: np.ndarray, pair: tuple[int, int], time: int, moved: bool
+) -> int:
+    """Put an adoption on the timeline, or move it to an earlier time. Return its tick."""
     position = size = tally[TIMELINE]
     if size <= MAX_SHIFT or view.times[size - MAX_SHIFT] <= time:
+        if moved:
+            position -= 1
+            while position and (view.asked[position], view.answered[position]) != pair:
+                position -= 1
         while position and view.times[position - 1] > time:
             position -= 1
             view.times[position + 1] = view.times[position]
             view.asked[position + 1] = view.asked[position]
             view.answered[position + 1] = view.answered[position]
-        view.times[position], view.asked[position], view.answered[position] = time, user, item
-        tally[TIMELINE] += 1
+        view.times[position], (view.asked[position], view.answered[position]) = time, pair
+        tally[TIMELINE] += not moved
     low, stride = position, 1
     while low and view.times[low - 1] >= time:  # gallop back to the start of the tie
         if stride <= low and view.times[low - stride] >= time:

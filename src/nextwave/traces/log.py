@@ -12,7 +12,7 @@ from nextwave.events.catalogue import Catalogue
 from nextwave.events.clock import EVER, Clock
 from nextwave.events.ids import Ids
 from nextwave.kernels import in_chunks, kernel
-from nextwave.traces.building import first_adoptions, packed, rows_of, tie_order
+from nextwave.traces.building import first_adoptions, packed, rows_of, time_order
 from nextwave.traces.growing import ADOPTIONS, CHANGES, TIMELINE, insert
 from nextwave.traces.rows import LENGTH, Moment, Rows, View, measure
 
@@ -113,7 +113,7 @@ class Log:
         users = self.ids[USERS].add(events.get_column(USER), times)
         items = self.ids[ITEMS].add(events.get_column(ITEM), times)
         if len(times) > 1:
-            order = np.lexsort((tie_order(users, items), times))
+            order = time_order(users, items, times)
             users, items, times = users[order], items[order], times[order]
         self._reserve(len(times))
         while (taken := insert(self.views[USERS], self._tally, users, items, times)) < len(times):

@@ -6,6 +6,7 @@ import numpy as np
 
 from nextwave.events.clock import EVER, SECOND
 from nextwave.kernels import inlined, kernel, step, subkernel
+from nextwave.lanes import prefetch
 
 # `other` is the code on the other side. `tick` counts the log's earlier adoptions: ages are
 # measured in ticks, so that quiet nights and stray dates do not make everything look old.
@@ -62,6 +63,15 @@ def extent(rows: Rows, state: int, before: int) -> tuple[int, int]:
     start = rows.spans[state, START]
     entries = rows.entries[start : start + rows.spans[state, LENGTH]]
     return start, start + count_before(entries, before)
+
+
+@step
+def expect(rows: Rows, state: int) -> None:
+    """Fetch the end of a trace ahead of its use. On a large log, most time is spent waiting."""
+    last = rows.spans[state, START] + rows.spans[state, LENGTH] - 1
+    prefetch(rows.entries, last)
+    prefetch(rows.entries, last - 4)
+    prefetch(rows.entries, last - 8)
 
 
 @inlined
