@@ -30,7 +30,7 @@ DRAWN = "() => !document.querySelector('[aria-busy=true]')"
 def run_server(log, folder, pipe):
     for name in [name for name in os.environ if name.startswith("NEXTWAVE_")]:
         del os.environ[name]
-    serve(nextwave.read_events(log), db=str(Path(folder, "events.db")), port=0, on_ready=pipe.send)
+    serve(log, db=str(Path(folder, "events.db")), port=0, on_ready=pipe.send)
 
 
 def addresses(events):

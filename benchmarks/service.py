@@ -1,6 +1,6 @@
 """The service under wrk, beside an empty route of the same server.
 
-    python benchmarks/service.py LOG [--seconds 10] [--db URL]
+    python benchmarks/service.py LOG [--seconds 8] [--db URL]
 
 The log needs dates. The server is a process of its own on loopback, with a new SQLite file unless
 --db names an empty database. The empty route is /healthz, which passes the same guard and metrics.
@@ -27,10 +27,10 @@ import psutil
 import nextwave
 
 SERVE = """
-import sys, nextwave, nextwave.server
+import sys, nextwave.server
 nextwave.server.serve(
-    nextwave.read_events(sys.argv[2]) if sys.argv[2:] else None,
-    db=sys.argv[1], host="127.0.0.1", port=0, on_ready=lambda url: print(url, flush=True),
+    *sys.argv[2:], db=sys.argv[1], host="127.0.0.1", port=0,
+    on_ready=lambda url: print(url, flush=True),
 )
 """
 REPORT = """
@@ -157,9 +157,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("log")
     parser.add_argument("--db", help="an empty database, which is left full")
-    parser.add_argument("--seconds", type=int, default=10, help="of each measurement")
+    parser.add_argument("--seconds", type=int, default=8, help="of each measurement")
     parser.add_argument("--connections", type=int, default=16)
     parser.add_argument("--rate", type=float, default=50, help="events a second that arrive")
-    parser.add_argument("--rounds", type=int, default=4, help="of questions, to watch memory")
+    parser.add_argument("--rounds", type=int, default=3, help="of questions, to watch memory")
     with tempfile.TemporaryDirectory() as scratch:
         main(Path(scratch), parser.parse_args())

@@ -16,7 +16,7 @@ from starlette.types import Scope
 from nextwave.errors import NextwaveError
 from nextwave.server.guard import Guard, Refusal
 from nextwave.server.metrics import Timer, registry_for
-from nextwave.server.questions import add_questions
+from nextwave.server.reads import add_questions
 from nextwave.server.replica import Replica
 from nextwave.server.settings import Settings
 from nextwave.server.writes import add_writes

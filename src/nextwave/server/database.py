@@ -87,6 +87,7 @@ def engine_for(db: str) -> sa.Engine:
             raise NextwaveError(f"Cannot open the database file: {error.strerror}.", "db") from None
         url = sa.URL.create("sqlite", database=str(path), query={"timeout": str(_PATIENCE)})
         setup = [f"PRAGMA {p}" for p in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=1")]
+        setup.append(f"PRAGMA journal_size_limit={1 << 24}")  # or it stays as large as an import
     else:
         cure = "In a password, write @ as %40 and / as %2F."
         raise NextwaveError(f"db must be a file or postgresql://USER@HOST/NAME. {cure}", "db")

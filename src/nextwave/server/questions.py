@@ -1,27 +1,18 @@
-"""The GET routes: each asks one method of the `Recommender`."""
+"""The questions that can be asked: their parameters, their JSON and their description."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Annotated, Any, Literal, get_origin
-from urllib.parse import parse_qsl
 
 import polars as pl
-from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic_core import to_json
 
 from nextwave import limits
 from nextwave.columns import ITEM, TIME, USER
-from nextwave.errors import NextwaveError
 from nextwave.events.clock import Clock
 from nextwave.model.recommender import Recommender
-from nextwave.server.replica import Replica
-
-QUICK_ROWS = 100  # a quick question with no more rows than this is answered on the event loop
-_SLOW_FILTERS = {"at", "tag", "max_age"}  # these look at every item
 
 Text = Annotated[str, Field(min_length=1, max_length=limits.ID_BYTES)]
 Count = Annotated[int, Field(ge=1, le=limits.K)]
@@ -78,7 +69,7 @@ _COLUMNS = {
 }
 
 
-def _rows(rows: pl.DataFrame, rest: str = "") -> str:
+def as_json(rows: pl.DataFrame, rest: str = "") -> str:
     if "delay" in rows and rows["delay"].dtype == pl.Duration:
         rows = rows.with_columns(pl.col("delay").dt.total_seconds(fractional=True))
     return f'{{"results":{rows.write_json()}{rest}}}'
@@ -96,7 +87,7 @@ def _adoptions(model: Recommender, k: int, after: str | None, at: str | None, **
     if after is not None and len(rows):
         clock = Clock.of(rows[TIME])
         rows = rows[int(clock.encode(rows[TIME]).searchsorted(clock.instant(after, "after"))) :]
-    return _rows(rows.tail(k) if after is None else rows.head(k), f',"total":{len(rows)}')
+    return as_json(rows.tail(k) if after is None else rows.head(k), f',"total":{len(rows)}')
 
 
 @dataclass(frozen=True)
@@ -120,7 +111,7 @@ class Question:
         if self.method == "adoptions":
             return _adoptions(model, **options)
         subjects = [options.pop(name) for name in (USER, ITEM, "q") if name in options]
-        return _rows(getattr(model, self.method)(*subjects, **options))
+        return as_json(getattr(model, self.method)(*subjects, **options))
 
     def described(self) -> dict[str, Any]:
         """Its part of the OpenAPI document."""
@@ -171,51 +162,3 @@ QUESTIONS = [
     ),
     Question("summary", _AT, "adoptions users items tags start now horizon"),
 ]
-
-
-def query_of(request: Request, lists: set[str]) -> dict[str, Any]:
-    """The query string, read in one pass: FastAPI's own way costs as much as a recommendation."""
-    given: dict[str, Any] = {}
-    try:
-        pairs = parse_qsl(request.scope["query_string"].decode(), True, errors="strict")
-    except UnicodeDecodeError:
-        raise NextwaveError("The query is not UTF-8. Percent-encode it as such.", "query") from None
-    for name, value in pairs:
-        if name in lists:
-            given.setdefault(name, []).append(value)
-        elif given.setdefault(name, value) != value:
-            raise NextwaveError(f"{name} is given more than once. Keep one.", name)
-    return given
-
-
-def _endpoint(replica: Replica, question: Question) -> Callable[[Request], Awaitable[Response]]:
-    async def endpoint(request: Request) -> Response:
-        given = query_of(request, question.lists)
-        options = dict(question.query.model_validate(given).__dict__)
-        rows = options.get("k", 1)
-        if question.method != "recommend_for":
-            rows *= max((len(given[n]) for n in (USER, ITEM) if n in question.lists), default=1)
-        if rows > limits.RESPONSE_ROWS:
-            message = f"An answer holds at most {limits.RESPONSE_ROWS:,} rows. Lower k."
-            raise NextwaveError(message, "k")
-        if question.quick and rows <= QUICK_ROWS and _SLOW_FILTERS.isdisjoint(given):
-            body = question.answer(replica.model, options)
-        else:
-            ask = partial(question.answer, replica.model, options)
-            body = await asyncio.wrap_future(replica.slowly(ask))
-        return Response(body, media_type="application/json")
-
-    return endpoint
-
-
-def add_questions(app: FastAPI, replica: Replica, errors: dict) -> None:
-    for question in QUESTIONS:
-        app.get(
-            f"/v1/{question.method.replace('_', '-')}",
-            operation_id=question.method,
-            name=question.method,
-            description=getattr(Recommender, question.method).__doc__.partition("\n")[0],
-            tags=["questions"],
-            responses=errors,
-            openapi_extra=question.described(),
-        )(_endpoint(replica, question))
