@@ -139,7 +139,7 @@ def test_a_replay_sets_recommendations_beside_what_really_came_next(explorer, se
     assert len(explorer.names("History")) == (own["timestamp"] < MOMENT).sum()
     assert explorer.names("Really adopted next") == later
     assert explorer.names("Recommended next") == predicted
-    hits = explorer.page.locator("li:has(> .hit) a").all_text_contents()
+    hits = explorer.page.locator("li:has(.hit) a").all_text_contents()
     assert hits
     assert set(hits) == set(predicted) & set(later)
 

@@ -18,7 +18,7 @@ export function flowCard({ ask, clock }, kind, id, name) {
   const [title, weight, noun, before, after] = CHAINS[kind];
   const rowsOf = async ([question]) =>
     (await ask(question, { [`${kind}_id`]: id, k: LINKS })).results.toSorted((a, b) => b[weight] - a[weight]);
-  return card(title, `Each ribbon is as wide as its number of ${noun}s, and has their typical delay`, async () => {
+  return card(title, `How many ${noun}s went each way, and their typical delay`, async () => {
     const [earlier, later] = await Promise.all([before, after].map(rowsOf));
     const most = Math.max(1, ...[...earlier, ...later].map((row) => row[weight]));
     const side = (when, [, column, label], rows) => {

@@ -41,15 +41,15 @@ function curve(page, item_id, born, total) {
     return [
       h("p.lead",
         forecast
-          ? ["About ", h("b", count(forecast.score, "new adopter")), ` expected in the next ${period(clock, horizon)}`,
-            ` (80% interval: ${interval(forecast)}). `]
+          ? ["About ", h("b", count(forecast.score, "new adopter")), ` expected in the next ${period(clock, horizon)} `,
+            h("span", `(80% interval: ${interval(forecast)}).`), " "]
           : "It is marked unavailable, so it has no forecast. ",
         curve.real && h("b.real", `It really gained ${number(curve.gained)}${now + horizon > end ? " so far" : ""}.`)),
       forecastChart(page, curve, forecast, total),
       legend({
         curve: "Adopters so far",
         expected: forecast && "Expected",
-        interval: forecast && "80% interval of the total at the end",
+        interval: forecast && "80% interval",
         real: curve.real && "What happened",
       }),
     ];

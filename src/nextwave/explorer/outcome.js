@@ -19,7 +19,7 @@ export function outcome({ ask, clock, now, replay, route }, of, other) {
   };
   const title = other === "item" ? "Really adopted next" : "Who really adopted it next";
   const load = async () => ranking(await next(), draw, "The log holds no later adoption.");
-  const panel = replay && card(title, `The first ${ANSWERS} from this moment, with ties`, load);
+  const panel = replay && card(title, `The next ${ANSWERS}, with ties`, load);
   if (panel) panel.classList.add("real");
   return { card: panel, ids: async () => new Set((await next()).map((row) => row[`${other}_id`])) };
 }

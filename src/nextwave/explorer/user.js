@@ -7,7 +7,7 @@ import { card, empty, heading, link, ranking, unknown } from "./parts.js";
 import { count, number, percent } from "./words.js";
 
 const HISTORY = 500; // the newest adoptions; more would be dots on dots
-const LISTED = 12;
+const LISTED = 14; // about as tall as the recommendations beside them
 const REASONS = 2;
 
 export async function user(page) {
@@ -68,9 +68,8 @@ const recommendations = ({ ask }, user_id, real) =>
     const [{ results }, hits] = await Promise.all([ask("recommend", { user_id, k: ANSWERS }), real.ids()]);
     const reasons = await Promise.all(results.map(({ item_id }) => ask("explain", { user_id, item_id })));
     const reason = (row) => h("li", h("span.share", percent(row.weight)), h("span", row.reason));
-    const draw = (row, index) => [
-      h("div.lines", link("item", row.item_id, row.title), h("ul.reasons", reasons[index].results.slice(0, REASONS).map(reason))),
-      badges(row, hits.has(row.item_id)),
-    ];
+    const draw = (row, index) => h("div.lines",
+      h("div.badged", link("item", row.item_id, row.title), badges(row, hits.has(row.item_id))),
+      h("ul.reasons", reasons[index].results.slice(0, REASONS).map(reason)));
     return ranking(results, draw, "There is nothing left to recommend.");
   });
