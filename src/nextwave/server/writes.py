@@ -133,9 +133,7 @@ def add_writes(app: FastAPI, replica: Replica, errors: dict) -> None:
         return named | {"responses": errors, "openapi_extra": extra}
 
     post("events", Event, event_write, "Add events: all of them or none. A repeat is harmless.")
-    post(
-        "items", Item, item_write, "Set titles and availability. What is left out is kept."
-    )
+    post("items", Item, item_write, "Set titles and availability. What is left out is kept.")
     post("tags", Tag, tag_write, "Add tags to items.")
     delete("users", USER)
     delete("items", ITEM)
