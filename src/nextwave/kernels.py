@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
 
@@ -22,14 +23,18 @@ from nextwave import lanes, progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# A cast for kernels, which are compiled anew for each literal and each width of integer.
+int64 = cast(Callable[[Any], int], np.int64)
+
 # Sums may be reordered, so that loops vectorise, but infinities keep their meaning.
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "nogil": True,
     "_nrt": False,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "no_cfunc_wrapper": True,
 }
+_INNER = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -42,13 +47,12 @@ def kernel(function: Function) -> Function:
 
 def subkernel(function: Function) -> Function:
     """Compile `function` for kernels alone to call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_INNER)(function))
 
 
 def step(function: Function) -> Function:
     """Like `subkernel`, for the body of a hot loop, where a call would cost more than the work."""
-    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(forceinline=True, **_INNER)(function))
 
 
 def inlined(function: Function) -> Function:
@@ -58,7 +62,8 @@ def inlined(function: Function) -> Function:
 
 def cores() -> int:
     """How many threads to use: NEXTWAVE_THREADS, or every core that this process may run on."""
-    return max(1, int(os.environ.get("NEXTWAVE_THREADS") or numba.config.NUMBA_DEFAULT_NUM_THREADS))
+    available = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
+    return max(1, int(os.environ.get("NEXTWAVE_THREADS") or available))
 
 
 def in_chunks(work: Callable[[int, int], object], total: int, size: int, task: str = "") -> None:

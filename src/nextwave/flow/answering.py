@@ -9,7 +9,7 @@ from nextwave.flow.candidates import gather
 from nextwave.flow.desk import Desk
 from nextwave.flow.plan import Scene
 from nextwave.flow.signals import SIGNALS, clear, describe
-from nextwave.kernels import kernel
+from nextwave.kernels import int64, kernel
 from nextwave.lanes import aligned
 from nextwave.traces.ranking import NONE, Ask, Ranking, offer
 from nextwave.traces.rows import Rows, trace
@@ -41,7 +41,7 @@ def answer(
     """A score is the candidate's chance, among the candidates, of being the one adopted."""
     board, scores = desk.answers, sheet.layers.scores
     for row in range(len(askers.codes)):
-        asker = np.int64(askers.codes[row])
+        asker = int64(askers.codes[row])
         history = trace(askers.histories, askers.traces[row], ask.moment.before)
         gathered = gather(scene, asker, history, ask, len(sheet.candidates), desk)
         count = gathered.candidates
@@ -50,7 +50,7 @@ def answer(
         softmax(scores[:count])
         for place in range(count):
             sheet.candidates[place] = board.states[board.picked[place]]
-            offer(ranking, row, np.int64(sheet.candidates[place]), np.float64(scores[place]))
+            offer(ranking, row, int64(sheet.candidates[place]), np.float64(scores[place]))
         for place in range(count, len(sheet.candidates)):
             sheet.candidates[place] = NONE
         clear(desk, gathered)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextwave.kernels import step, subkernel
+from nextwave.kernels import int64, step, subkernel
 from nextwave.lanes import QUAD, aligned, four, larger, quad, store, total
 
 BUCKET_SHIFT = 19  # a float's bits above this one cut each doubling into 16 buckets
@@ -35,7 +35,7 @@ class Board(NamedTuple):
 @step
 def line_for(board: Board, state: int, size: int) -> tuple[int, int]:
     """A state's line, opened if need be, and the new number of lines. It takes no branch."""
-    line = np.int64(board.line_of[np.uint32(state)])
+    line = int64(board.line_of[np.uint32(state)])
     fresh = line == 0
     line += size * fresh
     board.line_of[np.uint32(state)], board.states[np.uint64(size)] = line, state

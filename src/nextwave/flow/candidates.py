@@ -10,7 +10,7 @@ from nextwave.flow.desk import BEFORE, OWN, RISEN, VERSION, Desk, forget
 from nextwave.flow.kin import SEEN, find_kin, heed_kin
 from nextwave.flow.momentum import remember_rising
 from nextwave.flow.plan import Scene
-from nextwave.kernels import subkernel
+from nextwave.kernels import int64, subkernel
 from nextwave.lanes import WIDE, larger, total, wide
 from nextwave.traces.ranking import Ask
 
@@ -34,12 +34,12 @@ def gather(
         memo.marks[VERSION], memo.marks[BEFORE] = scene.version, moment.before
         forget(memo)
         remember_rising(view, moment, plan.reach.haste, desk)
-    size = np.int64(1)
+    size = int64(1)
     for state in scene.invited:
-        _, size = line_for(board, np.int64(state), size)
+        _, size = line_for(board, int64(state), size)
     quota = size - 1 + wanted * plan.reach.rising // plan.reach.candidates
     for rank in range(min(memo.marks[RISEN], wanted + len(history))):
-        _, size = line_for(board, np.int64(memo.rising[rank]), size)
+        _, size = line_for(board, int64(memo.rising[rank]), size)
     for position in range(max(0, len(history) - OWN), len(history)):
         line, size = line_for(board, history[position].other, size)
         board.keys[line] = SEEN

@@ -10,7 +10,7 @@ import numpy as np
 from nextwave.flow.board import Board, line_for, pick_quads, wipe
 from nextwave.flow.desk import END, FIRST, LINKS, STAMP, Desk, forget, slot_for
 from nextwave.flow.plan import Plan
-from nextwave.kernels import kernel, subkernel
+from nextwave.kernels import int64, kernel, subkernel
 from nextwave.lanes import four, outer, quad, store, wide
 from nextwave.traces.ranking import Ask, Ranking, offer
 from nextwave.traces.rows import Moment, View, count_before, expect, trace
@@ -42,7 +42,7 @@ def follow(
         fading = fading * four(*KEPT_PER_STEP)
         slot, stamp = slot_for(memo, entry.other)
         if memo.rows[slot, STAMP] != stamp:
-            _remember_row(view, np.int64(entry.other), moment, plan, desk)
+            _remember_row(view, int64(entry.other), moment, plan, desk)
         for link in range(np.uint64(memo.rows[slot, FIRST]), np.uint64(memo.rows[slot, END])):
             line, size = line_for(board, memo.targets[link], size)
             added = outer(weight, quad(memo.weights, link, 0))
@@ -56,12 +56,12 @@ def rank_links(
 ) -> None:
     """Rank what comes LATER or EARLIER than each state, by its share of the first lane."""
     for row in range(len(states)):
-        size = _walk(view, np.int64(states[row]), way, ask.moment, plan, board)
+        size = _walk(view, int64(states[row]), way, ask.moment, plan, board)
         whole = 1e-30
         for line in range(1, size):
             whole += board.sums[line, 0]
         for line in range(1, size):
-            other = np.int64(board.states[line])
+            other = int64(board.states[line])
             if not len(ask.allowed) or ask.allowed[other]:
                 offer(ranking, row, other, board.sums[line, 0] / whole)
         wipe(board, size)
@@ -93,7 +93,7 @@ def _remember_row(view: View, state: int, moment: Moment, plan: Plan, desk: Desk
 @subkernel
 def _walk(view: View, state: int, way: tuple, moment: Moment, plan: Plan, board: Board) -> int:
     """Sum the steps from a state along its newest traces. Return the board's size."""
-    adopters, far, size = trace(view.answers, state, moment.before), plan.reach.steps, np.int64(1)
+    adopters, far, size = trace(view.answers, state, moment.before), plan.reach.steps, int64(1)
     by_age, by_delay = four(*BY_AGE) / plan.scales.ticks, four(*BY_DELAY) / plan.scales.delay
     walked = range(max(0, len(adopters) - plan.reach.traces), len(adopters))
     for adopter in walked:

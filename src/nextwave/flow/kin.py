@@ -9,7 +9,7 @@ import numpy as np
 from nextwave.flow.board import Board, line_for, pick_quads
 from nextwave.flow.desk import Desk
 from nextwave.flow.plan import Plan
-from nextwave.kernels import step, subkernel
+from nextwave.kernels import int64, step, subkernel
 from nextwave.lanes import WIDE, Lanes, four, outer, quad, store, wide
 from nextwave.traces.rows import Moment, View, count_before, expect, trace
 
@@ -24,7 +24,7 @@ def find_kin(
     view: View, asker: int, history: np.ndarray, moment: Moment, plan: Plan, board: Board
 ) -> int:
     """Sum on a board how close other askers are to this one. Return its size."""
-    reach, size, last = plan.reach, np.int64(1), len(history) - 1
+    reach, size, last = plan.reach, int64(1), len(history) - 1
     fading = recency = 1.0
     for position in range(last, max(-1, last - reach.shared), -1):
         entry = history[position]

@@ -20,7 +20,7 @@ from nextwave.traces.rows import Moment
 PRIORS = Path(__file__).with_name("priors.safetensors")  # made by benchmarks/priors.py
 QUESTIONS_PER_CHUNK = 128
 FEWEST_LESSONS = 100  # from fewer, more is forgotten than learned
-SHUFFLES = 12345, 67891, 24681, 13579  # multipliers of luck: two passes for each of two descents
+SHUFFLE = 2**33 + 24_690  # luck times one more than a multiple of this is a new order
 RATE = 0.005, 0.003  # for the next adoption, and for a horizon, whose lessons are more alike
 
 
@@ -42,11 +42,12 @@ def learned(scene: Scene, size: int, horizon: int | None, desks: Desks) -> np.nd
     useful = np.flatnonzero((lessons.worth > 0).any(1))
     if len(useful) < FEWEST_LESSONS:
         return weights
-    orders = [useful[np.argsort(luck[useful] * odd, kind="stable")] for odd in SHUFFLES]
+    shuffles = 1 + SHUFFLE * np.arange(1, 2 * scene.plan.reach.passes + 1)
+    orders = useful[np.argsort(np.outer(shuffles, luck[useful]), kind="stable")]
     rate, results = RATE[horizon is not None], {}
 
     def work(part: int, _: int) -> None:
-        results[part] = descend(weights, lessons, np.concatenate(orders[part::2]), rate)
+        results[part] = descend(weights, lessons, orders[part::2].ravel(), rate)
 
     in_chunks(work, 2, 1)
     return (results[0] + results[1]) / 2  # two descents from one start err in different ways

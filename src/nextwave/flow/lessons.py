@@ -11,7 +11,7 @@ from nextwave.flow.descent import Lessons
 from nextwave.flow.desk import Desk
 from nextwave.flow.plan import Scene
 from nextwave.flow.signals import clear, describe
-from nextwave.kernels import kernel, subkernel
+from nextwave.kernels import int64, kernel, subkernel
 from nextwave.traces.building import tie_order
 from nextwave.traces.ranking import Ask
 from nextwave.traces.rows import START, Moment, View, count_before, trace
@@ -77,7 +77,7 @@ def _cuts(times: np.ndarray, horizon: int) -> tuple[int, np.ndarray]:
 def study(scene: Scene, asked: Questions, ask: Ask, desk: Desk, lessons: Lessons) -> None:
     """Fill in the lesson of each question, unless none of its candidates was adopted."""
     for row in range(len(asked.askers)):
-        asker, time = np.int64(asked.askers[row]), asked.moments[row]
+        asker, time = int64(asked.askers[row]), asked.moments[row]
         moment = Moment(time, time, asked.ticks[row])
         known = trace(scene.traces.askers, asker, asked.ends[row])
         past, worth = count_before(known, time), lessons.worth[row]

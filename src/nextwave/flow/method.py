@@ -95,7 +95,7 @@ class Flow:
 
     def exported(self) -> dict[str, np.ndarray]:
         """Both blends, as arrays for a file."""
-        arrays = {}
+        arrays: dict[str, np.ndarray] = {}
         for side in (USERS, ITEMS):
             (plan, blend), name = self._learned(side), f"{EDITION}.{ID_OF_SIDE[side]}"
             arrays |= {f"{name}.weights": blend.weights, f"{name}.scales": np.array(plan.scales)}

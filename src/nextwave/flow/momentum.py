@@ -6,7 +6,7 @@ from nextwave.events.clock import SECOND
 from nextwave.flow.board import line_for, pick, wipe
 from nextwave.flow.desk import RISEN, Desk, Memo, slot_for
 from nextwave.flow.plan import Scales
-from nextwave.kernels import step, subkernel
+from nextwave.kernels import int64, step, subkernel
 from nextwave.lanes import WIDE, Lanes, four, larger, log2, outer, store
 from nextwave.traces.rows import Moment, View
 
@@ -68,7 +68,7 @@ def _habits(adopters: np.ndarray, moment: Moment, scales: Scales) -> Lanes:
 @subkernel
 def remember_rising(view: View, moment: Moment, haste: int, desk: Desk) -> None:
     """List the answers that are most frequent in an ever thinner sample of the timeline."""
-    board, memo, size, back = desk.links, desk.memo, np.int64(1), 0
+    board, memo, size, back = desk.links, desk.memo, int64(1), 0
     while back < moment.tick:
         line, size = line_for(board, view.answered[moment.tick - 1 - back], size)
         board.sums[line, 0] += 1 + haste / (1 + back / JUST_NOW)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nextwave.columns import ITEMS, USERS
 from nextwave.flow.topics import Topics
 from nextwave.kernels import kernel
 from nextwave.traces.rows import START, View, trace
@@ -12,7 +13,7 @@ SAMPLE = 100_000  # adoptions from which the scales are taken
 
 
 class Reach(NamedTuple):
-    """The bounds on one question's work."""
+    """The bounds on the work of one question, and of learning."""
 
     history: int  # the asker's newest adoptions, whose rows of the chain are merged
     traces: int  # the newest traces through a state, which make its row
@@ -23,22 +24,29 @@ class Reach(NamedTuple):
     kin: int  # the closest of these,
     kin_steps: int  # and the newest adoptions of each
     adopters: int  # a candidate's newest adopters, among whom kin are looked for
-    rising: int  # candidates that need no link to the asker
     candidates: int
+    rising: int  # of those, the ones that need no link to the asker
     haste: int  # how much more the very newest adoptions count towards what is rising
     questions: int  # from which the blend learns,
-    taught: int  # each with a sample of this many of its candidates
+    taught: int  # each with a sample of this many of its candidates,
+    passes: int  # so many times over
 
 
-# The widest and the narrowest reach, for the next adoption and for a horizon.
-NEXT = (
-    Reach(24, 64, 12, 96, 64, 48, 48, 64, 24, 40, 160, 16, 3000, 64),
-    Reach(2, 96, 6, 24, 1, 16, 4, 8, 1, 22, 40, 16, 4000, 40),
-)
-WITHIN = (
-    Reach(64, 192, 32, 256, 128, 256, 128, 128, 64, 40, 128, 1, 12_000, 128),
-    Reach(24, 128, 16, 96, 32, 64, 32, 32, 16, 40, 96, 1, 12_000, 96),
-)
+# The widest and the narrowest reach, by the askers' side and whether there is a horizon. Who adopts
+# next is hit more rarely than what is adopted next, so it takes more questions to learn.
+# fmt: off
+REACHES = {
+    #                      chain             kin                    candidates   learning
+    (USERS, False): (Reach(24,  64, 12,  96,  64,  48,  48,  64, 24, 160, 40, 16,  3000,  64, 2),
+                     Reach( 2,  96,  6,  24,   1,  16,   4,   8,  1,  40, 22, 16,  3000,  40, 2)),
+    (ITEMS, False): (Reach(24,  64, 12,  96,  64,  48,  48,  64, 24, 224, 72, 16, 10000, 160, 4),
+                     Reach( 8,  48,  8,  48,   8,  32,  16,  16,  8,  96, 40, 16,  5000,  64, 2)),
+    (USERS, True):  (Reach(64, 192, 32, 256, 128, 256, 128, 128, 64, 128, 40,  1, 12000, 128, 2),
+                     Reach(24, 128, 16,  96,  32,  64,  32,  32, 16,  96, 40,  1, 12000,  96, 2)),
+    (ITEMS, True):  (Reach(32,  96, 16, 128,  64, 128,  64,  64, 32, 128, 40,  1, 12000,  64, 2),
+                     Reach(16,  64, 12,  64,  32,  64,  32,  32, 16,  96, 40,  1, 12000,  64, 2)),
+}
+# fmt: on
 # A large log outgrows the processor's caches, so its reach is narrowed: halfway if its answers
 # last, and all the way if they are short-lived, since older history then leads to dead ones.
 NARROWING_BY_SIZE = (600_000, 2_400_000), (0, 1)
@@ -79,7 +87,7 @@ class Plan(NamedTuple):
     def of(cls, side: int, horizon: int | None, scales: Scales) -> "Plan":
         share = np.interp(scales.ticks, *NARROWING_BY_SIZE)
         share *= np.interp(scales.life, *NARROWING_BY_LIFE)
-        pairs = zip(*(NEXT if horizon is None else WITHIN))
+        pairs = zip(*REACHES[side, horizon is not None])
         reach = Reach(*(round(wide * (narrow / wide) ** share) for wide, narrow in pairs))
         return cls(side, reach, scales)
 

@@ -10,7 +10,7 @@ from nextwave.flow.kin import kin_among
 from nextwave.flow.momentum import remember_momentum
 from nextwave.flow.plan import Scene
 from nextwave.flow.topics import match, note_taste
-from nextwave.kernels import step, subkernel
+from nextwave.kernels import int64, step, subkernel
 from nextwave.lanes import QUAD, WIDE, Lanes, four, log2, quad, store, wide
 from nextwave.traces.rows import Moment, trace
 
@@ -35,7 +35,7 @@ def describe(
     tags = note_taste(topics, -1 if for_user else asker, history, moment.before, desk.taste)
     for row in range(count):
         line = board.picked[row]
-        state = np.int64(board.states[line])
+        state = int64(board.states[line])
         adopters, (slot, stamp) = (
             trace(scene.traces.answers, state, moment.before),
             slot_for(memo, state),

@@ -8,7 +8,7 @@ import polars as pl
 from nextwave.columns import ITEM, ITEMS, TAG, TIME
 from nextwave.events.catalogue import Catalogue
 from nextwave.flow.board import Board, line_for
-from nextwave.kernels import step, subkernel
+from nextwave.kernels import int64, step, subkernel
 from nextwave.traces.building import rows_of
 from nextwave.traces.log import Log, at_least
 from nextwave.traces.rows import Rows, extent, trace
@@ -51,7 +51,7 @@ class TopicIndex:
 @subkernel
 def note_taste(topics: Topics, item: int, history: np.ndarray, before: int, taste: Board) -> int:
     """Sum on a board the tags of an item or, if that is -1, of a history. Rare tags weigh more."""
-    size = np.int64(1)
+    size = int64(1)
     for back in range(_count(topics, item, history)):
         tags, weight = _tags(topics, item, history, back, before)
         for position in range(tags[0], tags[1]):
@@ -83,7 +83,7 @@ def _tags(
     topics: Topics, item: int, history: np.ndarray, back: int, before: int
 ) -> tuple[tuple[int, int], float]:
     """Where the tags of the item, or of an adoption, lie among the entries, and their weight."""
-    entry = np.int64(topics.entry_of[item if item >= 0 else history[-1 - back].other])
+    entry = int64(topics.entry_of[item if item >= 0 else history[-1 - back].other])
     first, end = extent(topics.tags, entry, before)
     end = min(end, first + TAGS)
     return (first, end), 1 / (np.sqrt(max(end - first, 1)) * (1 + back / 2))

@@ -58,8 +58,8 @@ def linked(
     ask = ask_for(log, side, k, filters)
     states, names = _askers(log, side, ids, ask)
     rows, others, scores, ranks = _flat(fitted.method.links(side, states, forward, ask))
-    pair = (states[rows], others) if forward else (others, states[rows])
-    counts, delays = passages(log.views[1 - side], *pair, ask.moment.before)
+    firsts, seconds = (states[rows], others) if forward else (others, states[rows])
+    counts, delays = passages(log.views[1 - side], firsts, seconds, ask.moment.before)
     columns = [
         _spread(names, rows),
         log.ids[side].decode(others, name),

@@ -54,7 +54,7 @@ def search(log: Log, text: str, k: int, at: Instant | None) -> pl.DataFrame:
     text, sides, moment = text.strip().lower(), [], moment_of(log, at)
     for side, kind in ((ITEMS, "item"), (USERS, "user")):
         ids, counts = log.ids[side].all("id").cast(pl.String), log.lengths(side, moment.before)
-        rows = pl.DataFrame({"kind": kind, "id": ids, "adoptions": counts})
+        rows = ids.to_frame().select(kind=pl.lit(kind), id="id", adoptions=counts)
         titles = log.catalogue.items.select(ITEM, TITLE)
         titles = titles if side == ITEMS else titles.clear()
         sides.append(rows.join(titles.rename({ITEM: "id"}), "id", "left", maintain_order="left"))

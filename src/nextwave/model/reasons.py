@@ -27,7 +27,7 @@ class Reason(NamedTuple):
     signal: str
     weight: float
     reason: str
-    count: int
+    how_many: int
     via: int | None = None
     delay: float = np.nan
 
@@ -66,8 +66,8 @@ def _chain(log: Log, weights: dict[int, float], item: int, moment: Moment) -> It
     firsts, seconds = np.array(vias, np.int32), np.full(len(vias), item, np.int32)
     counts, delays = passages(log.views[USERS], firsts, seconds, moment.before)
     for via, count, delay in zip(vias, counts.tolist(), delays):
-        adopters = (_trace(log, ITEMS, each, moment) for each in (via, item))
-        both, name = int(np.isin(*adopters).sum()), _title(log, via)
+        theirs, own = (_trace(log, ITEMS, each, moment) for each in (via, item))
+        both, name = int(np.isin(theirs, own).sum()), _title(log, via)
         if count and count >= ONWARD * both:
             within = f"{'typically ' * (count > 1)}within {log.clock.spoken(delay)}"
             words = f"{_people(count)} went from {name} to this, {within}"

@@ -167,7 +167,8 @@ class Recommender:
         """What is about to spread: `item_id, score, rank, low, high, previous, growth`.
 
         `score` is the expected number of new adopters within the horizon, and `low` to `high` its
-        80% interval. `previous` counts the period before. `by="growth"` orders by their ratio.
+        80% interval. `previous` counts the period before. `growth` compares the score with the
+        item's usual count in earlier periods, and `by="growth"` orders by it.
         """
         with self._asking() as fitted:
             return insights.trending(fitted, k, horizon, by, filters)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nextwave.events.clock import EVER
-from nextwave.kernels import kernel, subkernel
+from nextwave.kernels import int64, kernel, subkernel
 from nextwave.traces.rows import LENGTH, ROOM, START, Rows, View, adopted_at, expect, scramble
 
 # The tallies that `insert` keeps: entries in use on either side (indexed by side), then these.
@@ -21,7 +21,7 @@ def insert(
 ) -> int:
     """Insert events, as users see them, until an array is full. Return how many were taken."""
     for event in range(len(times)):
-        user, item, time = np.int64(users[event]), np.int64(items[event]), times[event]
+        user, item, time = int64(users[event]), int64(items[event]), times[event]
         if event + AHEAD < len(times):
             expect(view.askers, users[event + AHEAD])
         known = adopted_at(view, user, item)
@@ -96,7 +96,7 @@ def _place(rows: Rows, side: int, pair: tuple[int, int], time: int, tick: int, m
         span[LENGTH] += 1
     key = scramble(pair[0], pair[1])
     while position and entries[position - 1].time >= time:
-        rival = np.int64(entries[position - 1].other)
+        rival = int64(entries[position - 1].other)
         rival_key = scramble(rival, pair[1]) if side else scramble(pair[0], rival)
         if entries[position - 1].time == time and rival_key < key:
             break

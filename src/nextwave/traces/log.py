@@ -103,7 +103,7 @@ class Log:
     def packed(self) -> View:
         """The arrays that the constructor takes."""
         view, size = self.views[USERS], len(self.times)
-        users, items = (packed(view[side], len(self.ids[side])) for side in (USERS, ITEMS))
+        users, items = (packed(rows, len(ids)) for rows, ids in zip(view[:2], self.ids))
         return View(users, items, view.times[:size], view.asked[:size], view.answered[:size])
 
     def add(self, events: pl.DataFrame) -> None:

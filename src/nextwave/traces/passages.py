@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextwave.kernels import in_chunks, kernel, subkernel
+from nextwave.kernels import in_chunks, int64, kernel, subkernel
 from nextwave.traces.rows import LENGTH, View, adopted_at, trace
 
 PAIRS_PER_CHUNK = 2048
@@ -36,12 +36,12 @@ def _count(
     out: tuple[np.ndarray, np.ndarray],
 ) -> None:
     for pair in range(len(firsts)):
-        first, second = np.int64(firsts[pair]), np.int64(seconds[pair])
+        first, second = int64(firsts[pair]), int64(seconds[pair])
         early, late = trace(view.answers, first, before), trace(view.answers, second, before)
         walked, wanted, sign = (early, second, 1) if len(early) <= len(late) else (late, first, -1)
         count = 0
         for position in range(len(walked)):
-            time = adopted_at(view, np.int64(walked[position].other), wanted)
+            time = adopted_at(view, int64(walked[position].other), wanted)
             delay = sign * (time - walked[position].time)
             if time < before and delay > 0:
                 delays[count] = delay

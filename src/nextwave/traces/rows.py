@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextwave.events.clock import EVER, SECOND
-from nextwave.kernels import inlined, kernel, step, subkernel
+from nextwave.kernels import inlined, int64, kernel, step, subkernel
 from nextwave.lanes import prefetch
 
 # `other` is the code on the other side. `tick` counts the log's earlier adoptions: ages are
@@ -77,7 +77,7 @@ def expect(rows: Rows, state: int) -> None:
 @inlined
 def trace(rows: Rows, state: int, before: int) -> np.ndarray:
     """A state's trace as it stood before a time. An unknown state has an empty one."""
-    limits = extent(rows, np.int64(state), np.int64(before))
+    limits = extent(rows, int64(state), int64(before))
     return rows.entries[limits[0] : limits[1]]
 
 
@@ -94,12 +94,12 @@ def adopted_at(view: View, asker: int, answer: int) -> int:
 
 
 @subkernel
-def scramble(user: int, item: int) -> np.int64:
+def scramble(user: int, item: int) -> int:
     """A distinct, random-looking number for each pair. It orders ties, where ids would mislead."""
     key = (np.uint64(user) << np.uint64(32)) | np.uint64(item)
     key = (key ^ (key >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
     key = (key ^ (key >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-    return np.int64(key ^ (key >> np.uint64(32)))
+    return int64(key ^ (key >> np.uint64(32)))
 
 
 @kernel
