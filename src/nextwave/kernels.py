@@ -26,15 +26,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # A cast for kernels, which are compiled anew for each literal and each width of integer.
 int64 = cast(Callable[[Any], int], np.int64)
 
-# Sums may be reordered, so that loops vectorise, but infinities keep their meaning.
+# There is no `fastmath`: with it, a kernel rounds differently once it is loaded from disk.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "_nrt": False,
     "error_model": "numpy",
-    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
     "no_cfunc_wrapper": True,
 }
-_INNER = _OPTIONS | {"no_cpython_wrapper": True}
+_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:

@@ -46,6 +46,15 @@ def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(order))(order))
 
 
+def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: _Lanes) -> Any:
+    """Lanes as they are, or a number in every lane."""
+    if kind == lanes:
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    first = builder.insert_element(lanes.llvm(None), number, ir.IntType(32)(0))
+    return _shuffled(builder, first, [0] * lanes.width)
+
+
 def _loader(lanes: _Lanes) -> Any:
     def load(_: Any, table: Any, row: Any, column: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -108,6 +117,20 @@ def outer(_: Any, rows: Any, columns: Any) -> Any:
 
 
 @intrinsic
+def plus_product(_: Any, sums: Any, lanes: Any, factor: Any) -> Any:
+    """sums + lanes * factor, in one instruction where the processor has it."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(lanes.llvm, [lanes.llvm] * 3)
+        name = f"llvm.fmuladd.v{lanes.width}f32"
+        fused = cgutils.get_or_insert_function(builder.module, kind, name)
+        factors = _as_lanes(context, builder, args[2], factor, lanes)
+        return builder.call(fused, [args[1], factors, args[0]])
+
+    return lanes(sums, lanes, factor), build
+
+
+@intrinsic
 def total(_: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         (vector,) = args
@@ -146,11 +169,7 @@ def _define(function: Any, instruction: Any) -> None:
     @lower_builtin(function, _Lanes, types.Any)
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         (lanes, kind), (left, right) = signature.args, args
-        if kind != lanes:
-            number = context.cast(builder, right, kind, types.float32)
-            right = builder.insert_element(lanes.llvm(None), number, ir.IntType(32)(0))
-            right = _shuffled(builder, right, [0] * lanes.width)
-        return instruction(builder, left, right)
+        return instruction(builder, left, _as_lanes(context, builder, right, kind, lanes))
 
 
 _define(operator.add, ir.IRBuilder.fadd)

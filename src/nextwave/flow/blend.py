@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextwave.kernels import kernel, subkernel
-from nextwave.lanes import WIDE, aligned, larger, store, total, wide
+from nextwave.lanes import WIDE, aligned, larger, plus_product, store, total, wide
 
 FIRST, SECOND = 4 * WIDE, 2 * WIDE  # units in the two hidden layers
 BLOCK = 4  # rows that `product` takes at once: candidates and signals come in multiples of it
@@ -78,10 +78,12 @@ def product(
             g, h = wide(out, row + 3, low) * keep, wide(out, row + 3, high) * keep
             for inner in range(left.shape[1]):
                 x, y = wide(right, inner, low), wide(right, inner, high)
-                a, b = a + x * left[row, inner], b + y * left[row, inner]
-                c, d = c + x * left[row + 1, inner], d + y * left[row + 1, inner]
-                e, f = e + x * left[row + 2, inner], f + y * left[row + 2, inner]
-                g, h = g + x * left[row + 3, inner], h + y * left[row + 3, inner]
+                p, q = left[row, inner], left[row + 1, inner]
+                r, s = left[row + 2, inner], left[row + 3, inner]
+                a, b = plus_product(a, x, p), plus_product(b, y, p)
+                c, d = plus_product(c, x, q), plus_product(d, y, q)
+                e, f = plus_product(e, x, r), plus_product(f, y, r)
+                g, h = plus_product(g, x, s), plus_product(h, y, s)
             for offset, (x, y) in enumerate(((a, b), (c, d), (e, f), (g, h))):
                 store(out, row + offset, low, larger(x, floor))
                 store(out, row + offset, high, larger(y, floor))

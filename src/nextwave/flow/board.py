@@ -64,7 +64,7 @@ def pick_quads(board: Board, size: int, wanted: int) -> int:
 
 @subkernel
 def pick(board: Board, size: int, wanted: int) -> int:
-    """Put in `picked` the lines with the highest positive keys, to within 4%. Return how many."""
+    """Put in `picked` the lines with the highest positive keys, to within 7%. Return how many."""
     bits, buckets, top = board.keys.view(np.int32), board.buckets, 0
     edge, spare = 0, 0  # the lowest bucket that is taken from, and how much it gives
     if size > wanted + 1:

@@ -11,7 +11,7 @@ from nextwave.flow.board import Board, line_for
 from nextwave.kernels import int64, step, subkernel
 from nextwave.traces.building import rows_of
 from nextwave.traces.log import Log, at_least
-from nextwave.traces.rows import Rows, extent, trace
+from nextwave.traces.rows import START, Rows, count_before, extent, trace
 
 RECENT = 12  # adoptions that make a user's taste
 TAGS = 24  # an item's earliest tags that count
@@ -23,6 +23,7 @@ class Topics(NamedTuple):
     entry_of: np.ndarray  # per item, its trace in `tags`, or -1
     tags: Rows
     items: Rows  # per tag
+    firsts: np.ndarray  # each item's first tag, in time order
 
 
 class TopicIndex:
@@ -36,7 +37,9 @@ class TopicIndex:
         self._entries = {id_: n for n, id_ in enumerate(table[ITEM].unique().sort())}
         by_item = rows_of(items, tags, times, len(self._entries))
         by_tag = rows_of(tags, items, times, table[TAG].n_unique())
-        self._topics, self._items = Topics(np.zeros(0, np.int32), by_item, by_tag), 0
+        firsts = by_item.entries[by_item.spans[:, START]]
+        firsts = firsts[firsts["time"].argsort()]
+        self._topics, self._items = Topics(np.zeros(0, np.int32), by_item, by_tag, firsts), 0
 
     def topics(self, log: Log) -> Topics:
         ids = log.ids[ITEMS]
@@ -51,13 +54,13 @@ class TopicIndex:
 @subkernel
 def note_taste(topics: Topics, item: int, history: np.ndarray, before: int, taste: Board) -> int:
     """Sum on a board the tags of an item or, if that is -1, of a history. Rare tags weigh more."""
-    size = int64(1)
+    size, tagged = int64(1), count_before(topics.firsts, before)
     for back in range(_count(topics, item, history)):
         tags, weight = _tags(topics, item, history, back, before)
         for position in range(tags[0], tags[1]):
             tag = topics.tags.entries[position].other
             line, size = line_for(taste, tag, size)
-            spread = len(trace(topics.items, tag, before)) / len(topics.tags.spans)
+            spread = len(trace(topics.items, tag, before)) / tagged
             taste.sums[line, 0] += weight * np.log2(1 + 1 / spread)
     return size
 
