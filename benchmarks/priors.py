@@ -34,9 +34,7 @@ RATE = 0.004
 
 def samples(folder):
     events = nextwave.read_events(folder / "events.parquet").sort("timestamp", "user_id", "item_id")
-    events = events.filter(
-        pl.col("timestamp") < events["timestamp"][int(USABLE * len(events)) // 1]
-    )
+    events = events.filter(pl.col("timestamp") < events["timestamp"][int(USABLE * len(events))])
     tags = nextwave.read_tags(path) if (path := folder / "tags.parquet").exists() else None
     for size, count in SAMPLES:
         for with_tags in (False, True)[: 1 + (tags is not None)]:

@@ -71,13 +71,12 @@ def test_the_blend_learns_a_habit_that_its_starting_weights_do_not_know(monkeypa
     users = np.random.default_rng(0).integers(0, 1500, 6000)
     events = [(int(user), step % 100, step) for step, user in enumerate(users)]
 
-    def share_who_are_offered_it():
-        firsts = Recommender().fit(events).recommend(k=5)
-        return (firsts["item_id"] == 0).sum() / firsts["user_id"].n_unique()
+    def share_offered_an_idle_item():
+        return (Recommender().fit(events).recommend(k=1)["item_id"] < 25).mean()
 
-    learned = share_who_are_offered_it()
+    learned = share_offered_an_idle_item()
     monkeypatch.setattr(learning, "FEWEST_LESSONS", 10**9)
-    assert learned > 0.8 > 0.5 > share_who_are_offered_it()
+    assert learned > 0.8 > 0.5 > share_offered_an_idle_item()
 
 
 def test_it_beats_both_baselines_on_the_simulated_site():

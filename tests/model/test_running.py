@@ -76,7 +76,7 @@ def test_memory_levels_off_however_many_users_and_moments_are_asked(model, event
     tracemalloc.start()
     try:
         early = held_after(events[-300:])
-        assert held_after(events[-600:-300]) - early < 50_000
+        assert held_after(events[-900:-300]) - early < 50_000
     finally:
         tracemalloc.stop()
 

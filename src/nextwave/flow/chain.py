@@ -7,13 +7,14 @@ A row has four lanes. Each sums the same steps, weighed in its own way:
 
 import numpy as np
 
+from nextwave.events.clock import EVER
 from nextwave.flow.board import Board, line_for, pick_quads, wipe
 from nextwave.flow.desk import END, FIRST, LINKS, STAMP, Desk, forget, slot_for
 from nextwave.flow.plan import Plan
 from nextwave.kernels import int64, kernel, subkernel
 from nextwave.lanes import four, outer, quad, store, wide
 from nextwave.traces.ranking import Ask, Ranking, offer
-from nextwave.traces.rows import Moment, View, count_before, expect, trace
+from nextwave.traces.rows import Moment, View, counts_before, expect, trace
 
 # By lane: what comes soon after; what comes with it just now; lately; and right beside it.
 BY_AGE = 2.5, 250.0, 12.5, 0.0  # per whole log
@@ -81,11 +82,8 @@ def _remember_row(view: View, state: int, moment: Moment, plan: Plan, desk: Desk
         memo.targets[first + link] = board.states[line]
         store(memo.weights, first + link, 0, quad(board.sums, line, 0) * damping)
     slot, stamp = slot_for(memo, state)
-    memo.rows[slot, STAMP], memo.rows[slot, FIRST], memo.rows[slot, END] = (
-        stamp,
-        first,
-        first + count,
-    )
+    memo.rows[slot, FIRST], memo.rows[slot, END] = first, first + count
+    memo.rows[slot, STAMP] = stamp
     memo.marks[LINKS] += count
     wipe(board, size)
 
@@ -100,16 +98,13 @@ def _walk(view: View, state: int, way: tuple, moment: Moment, plan: Plan, board:
         expect(view.askers, adopters[adopter].other)
     for adopter in walked:
         origin = adopters[adopter]
-        steps = trace(view.askers, origin.other, moment.before)
+        steps = trace(view.askers, origin.other, EVER)
         # A basket is a set: it spans `low` to `high`, and the state may stand anywhere in it.
-        centre = low = count_before(steps, origin.time)
-        high = low + 1
-        if high < len(steps) and steps[high].time == origin.time:
-            high = count_before(steps, origin.time + 1)
-            centre += origin.tick % (high - low)
-        damping = four(1, 1, 1, 1) / (four(*BY_LENGTH) * len(steps) + 1)
+        low, high, length = counts_before(steps, (origin.time, origin.time + 1, moment.before))
+        centre = low + np.uint32(origin.tick) % np.uint32(high - low)
+        damping = four(1, 1, 1, 1) / (four(*BY_LENGTH) * length + 1)
         within = four(*BY_DISTANCE) * ((high - low) / 3) + 1
-        for position in range(max(0, centre - far), min(len(steps), centre + far + 1)):
+        for position in range(max(0, centre - far), min(length, centre + far + 1)):
             entry = steps[np.uint64(position)]
             heed = way[0] if position < low else way[1] if position < high else way[2]
             weight = (four(heed, 1, 1, 1) * damping) / (

@@ -31,6 +31,7 @@ class Memo(NamedTuple):
     stamps: np.ndarray  # per slot, of `momentum`
     momentum: np.ndarray
     rising: np.ndarray
+    order: np.ndarray  # room to sort those in
 
 
 class Desk(NamedTuple):
@@ -53,6 +54,7 @@ class Desk(NamedTuple):
             np.zeros(slots, np.int64),
             aligned(slots, WIDE + QUAD),
             np.zeros(RISING, np.uint32),
+            np.zeros(RISING, np.int32),
         )
         offered = reach.history * reach.row + reach.kin * reach.kin_steps + OWN
         return cls(

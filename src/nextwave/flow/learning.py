@@ -18,7 +18,7 @@ from nextwave.traces.ranking import EVERYTHING, Ask
 from nextwave.traces.rows import Moment
 
 PRIORS = Path(__file__).with_name("priors.safetensors")  # made by benchmarks/priors.py
-QUESTIONS_PER_CHUNK = 128
+CHUNKS = 24  # few, because questions of one moment share their rows only within a chunk
 FEWEST_LESSONS = 100  # from fewer, more is forgotten than learned
 SHUFFLE = 2**33 + 24_690  # luck times one more than a multiple of this is a new order
 RATE = 0.005, 0.003  # for the next adoption, and for a horizon, whose lessons are more alike
@@ -68,5 +68,5 @@ def lessons_for(
         with desks.one(scene) as desk:
             study(scene, Questions(*(column[start:stop] for column in asked)), ask, desk, part)
 
-    in_chunks(work, len(asked.askers), QUESTIONS_PER_CHUNK, "Learning")
+    in_chunks(work, len(asked.askers), reach.questions // CHUNKS, "Learning")
     return lessons, asked.luck

@@ -4,7 +4,7 @@ import numpy as np
 
 from nextwave.events.clock import SECOND
 from nextwave.flow.board import line_for, pick, wipe
-from nextwave.flow.desk import RISEN, Desk, Memo, slot_for
+from nextwave.flow.desk import RISEN, RISING, Desk, Memo, slot_for
 from nextwave.flow.plan import Scales
 from nextwave.kernels import int64, step, subkernel
 from nextwave.lanes import WIDE, Lanes, four, larger, log2, outer, store
@@ -74,11 +74,13 @@ def remember_rising(view: View, moment: Moment, haste: int, desk: Desk) -> None:
         board.sums[line, 0] += 1 + haste / (1 + back / JUST_NOW)
         board.keys[line] = board.sums[line, 0]
         back += 1 + back // RISING_THINNING
-    count = memo.marks[RISEN] = pick(board, size, len(memo.rising))
-    for rank in range(count):
-        line = board.picked[rank]
-        while rank and board.keys[board.line_of[memo.rising[rank - 1]]] < board.keys[line]:
-            memo.rising[rank] = memo.rising[rank - 1]
-            rank -= 1
-        memo.rising[rank] = board.states[line]
+    count = memo.marks[RISEN] = pick(board, size, RISING)
+    bits = board.keys.view(np.int32)  # these order as the keys do. The lowest now settle ties.
+    for place in range(count):
+        memo.order[place] = (bits[board.picked[place]] | RISING - 1) - place
+    for place in range(count):  # counting the larger ones needs no branch, so it beats sorting
+        rank = np.int32(0)
+        for other in range(count):
+            rank = np.int32(rank + (memo.order[other] > memo.order[place]))
+        memo.rising[rank] = board.states[board.picked[place]]
     wipe(board, size)

@@ -12,7 +12,7 @@ from nextwave.flow.plan import Scene
 from nextwave.flow.topics import match, note_taste
 from nextwave.kernels import int64, step, subkernel
 from nextwave.lanes import QUAD, WIDE, Lanes, four, log2, quad, store, wide
-from nextwave.traces.rows import Moment, trace
+from nextwave.traces.rows import Moment, expect, trace
 
 # The first column of each group of signals.
 CHAIN, KIN, ADOPTERS, MOMENTUM, HABITS, TOPIC, ASKER, SIGNALS = 0, 16, 32, 40, 56, 60, 61, 64
@@ -34,12 +34,12 @@ def describe(
     for_user, context = plan.side == USERS, _context(history, moment, scene)
     tags = note_taste(topics, -1 if for_user else asker, history, moment.before, desk.taste)
     for row in range(count):
+        expect(scene.traces.answers, board.states[board.picked[row]])
+    for row in range(count):
         line = board.picked[row]
         state = int64(board.states[line])
-        adopters, (slot, stamp) = (
-            trace(scene.traces.answers, state, moment.before),
-            slot_for(memo, state),
-        )
+        adopters = trace(scene.traces.answers, state, moment.before)
+        slot, stamp = slot_for(memo, state)
         if memo.stamps[slot] != stamp:
             remember_momentum(adopters, state, moment, plan.scales, memo)
         mean, newest = kin_among(adopters, desk.kin, plan.reach.adopters)

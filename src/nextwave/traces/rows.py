@@ -57,6 +57,20 @@ def count_before(entries: np.ndarray, time: int) -> int:
 
 
 @step
+def counts_before(entries: np.ndarray, times: tuple[int, int, int]) -> tuple[int, int, int]:
+    """Three searches side by side, which wait for memory no longer than one."""
+    a = b = c = 0
+    span = len(entries) + 1
+    while span > 1:
+        half = span >> 1
+        a += half * (entries[np.uint64(a + half - 1)].time < times[0])
+        b += half * (entries[np.uint64(b + half - 1)].time < times[1])
+        c += half * (entries[np.uint64(c + half - 1)].time < times[2])
+        span -= half
+    return a, b, c
+
+
+@step
 def extent(rows: Rows, state: int, before: int) -> tuple[int, int]:
     if state < 0:
         return 0, 0
