@@ -199,3 +199,32 @@ def test_a_bad_setting_is_refused_at_once(settings):
 def test_a_model_with_no_events_says_what_to_call(method):
     with pytest.raises(NextwaveError, match="fit or update"):
         Recommender(method).recommend()
+
+
+def test_who_is_known_depends_on_the_moment(fit):
+    model = fit([("ann", "a", 1), ("bob", "b", 2), ("cat", "a", 3)])
+    assert model.known("user", at=3).to_list() == ["ann", "bob"]
+    assert model.known("item", at=2).to_list() == ["a"]
+    assert model.users.to_list() == ["ann", "bob", "cat"]
+
+
+def test_availability_follows_new_items_and_new_word_of_them(fit):
+    model = fit([("ann", "b", 2), ("bob", "a", 3), *((n, "a", 0) for n in range(9))])
+
+    def offered_after(*events, **available):
+        items = {"item_id": list(available), "available": list(available.values())}
+        model.update(list(events), items=items if available else None)
+        return sorted(model.recommend("bob")["item_id"])
+
+    assert offered_after(c=False) == ["b"]
+    assert offered_after(("ann", "c", 4), ("ann", "d", 5)) == ["b", "d"]
+    assert offered_after(b=False, c=True) == ["c", "d"]
+
+
+def test_a_notebook_shows_the_size_of_a_model(model, events, method):
+    assert f"<th>adoptions</th><td>{len(events):,}</td>" in model._repr_html_()
+    assert Recommender(method)._repr_html_() is None
+
+
+def test_an_empty_model_can_be_searched(method):
+    assert Recommender(method).update([]).search("a").is_empty()

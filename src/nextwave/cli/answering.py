@@ -10,9 +10,8 @@ import polars as pl
 from nextwave.cli import loading, output, terminal
 from nextwave.cli.options import Inputs, Question
 from nextwave.cli.status import say, working
-from nextwave.columns import ID_OF_SIDE
 from nextwave.events.clock import length
-from nextwave.model.filters import check_count, moment_of
+from nextwave.model.filters import check_count
 from nextwave.model.recommender import Recommender
 
 SLICE_ROWS = 500_000  # enough to keep every core busy, in some tens of megabytes
@@ -75,11 +74,7 @@ def each(
     if ids is not None:
         once(lambda: ask(ids), question.output, f"{kind}_id")
         return
-    everyone: pl.Series = getattr(model, f"{kind}s")
-    if options["at"] is not None:
-        log = model._current().log
-        before = moment_of(log, options["at"]).before
-        everyone = everyone.filter(log.lengths(ID_OF_SIDE.index(everyone.name), before) > 0)
+    everyone = model.known(kind, at=options["at"])
     if question.output or not sys.stdout.isatty():
         deliver(_slices(ask, everyone, max(1, SLICE_ROWS // question.k)), question.output)
         return

@@ -8,7 +8,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 from dask.delayed import delayed
 
@@ -97,12 +96,8 @@ def _check_replaceable(folder: Path) -> None:
 
 @within_limit()
 def _askers(model: Saved, question: Question) -> pl.Series:
-    log, side = _open(model).log, question.side
-    if question.ids is None:
-        known = log.lengths(side, moment_of(log, question.filters.get("at")).before)
-        return log.ids[side].decode(np.flatnonzero(known), ID_OF_SIDE[side])
-    names = log.ids[side].echo(question.ids, log.ids[side].find(question.ids), ID_OF_SIDE[side])
-    return names.unique(maintain_order=True)
+    moment = moment_of(log := _open(model).log, question.filters.get("at"))
+    return answers.asked_about(log, question.side, question.ids, moment)[1]
 
 
 @within_limit()

@@ -90,6 +90,12 @@ class Ids:
             codes[row] = next((known[s] for s in _spellings(ids[row]) if s in known), UNKNOWN)
         return codes
 
+    def flags(self, codes: np.ndarray) -> np.ndarray:
+        """For each id, whether its code is among these."""
+        flags = np.zeros(self._size + 1, np.bool_)  # UNKNOWN falls on the spare last flag
+        flags[codes] = True
+        return flags[:-1]
+
     def add(self, column: pl.Series, times: np.ndarray) -> np.ndarray:
         """The column as codes, with new codes for the ids that are new."""
         ids = self._conformed(column).to_list()

@@ -101,7 +101,7 @@ def _walk(view: View, state: int, way: tuple, moment: Moment, plan: Plan, board:
         steps = trace(view.askers, origin.other, EVER)
         # A basket is a set: it spans `low` to `high`, and the state may stand anywhere in it.
         low, high, length = counts_before(steps, (origin.time, origin.time + 1, moment.before))
-        centre = low + np.uint32(origin.tick) % np.uint32(high - low)
+        centre = low + int64(np.uint32(origin.tick) % np.uint32(high - low))
         damping = four(1, 1, 1, 1) / (four(*BY_LENGTH) * length + 1)
         within = four(*BY_DISTANCE) * ((high - low) / 3) + 1
         for position in range(max(0, centre - far), min(length, centre + far + 1)):

@@ -46,7 +46,7 @@ class Flow:
         """With `guests`, the askers are those traces, and nobody in the log."""
         plan, ranking = self._learned(side).plan, Ranking.empty(len(askers), ask.k)
         invited, codes = NOBODY, askers if guests is None else np.full_like(askers, -1)
-        if len(ask.allowed) and ask.allowed.mean() < NARROW:
+        if np.count_nonzero(ask.allowed) < NARROW * len(ask.allowed):
             invited = rising(self.log, 1 - side, ask)
             invited = (
                 invited[: plan.reach.rising] if len(invited) > plan.reach.candidates else invited

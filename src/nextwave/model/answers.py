@@ -15,7 +15,7 @@ from nextwave.model.fitted import Fitted
 from nextwave.traces.log import Log
 from nextwave.traces.passages import passages
 from nextwave.traces.ranking import NONE, Ask, Ranking, rising, top_up
-from nextwave.traces.rows import Rows, guest_rows, mark_strangers, trace_of
+from nextwave.traces.rows import Moment, Rows, guest_rows, mark_strangers, trace_of
 
 SHORT = 100  # rows
 LINK_COLUMNS = {
@@ -90,18 +90,22 @@ def titled(log: Log, columns: list[pl.Series], items: str | None) -> pl.DataFram
     return columns[0].to_frame().hstack(columns[1:])  # a third of the cost of the constructor
 
 
-def _askers(log: Log, side: int, ids: Any, ask: Ask) -> tuple[np.ndarray, pl.Series]:
-    """The codes and ids of those asked about: with no list, all that were known by then."""
+def asked_about(log: Log, side: int, ids: Any, moment: Moment) -> tuple[np.ndarray, pl.Series]:
+    """The askers' codes and ids, each once. With no list, they are all that were known by then."""
     name = ID_OF_SIDE[side]
     if ids is None:
-        codes = np.flatnonzero(log.lengths(side, ask.moment.before)).astype(np.int32)
-        names = log.ids[side].decode(codes, name)
-    else:
-        codes = log.ids[side].find(ids := listed(ids, name))
-        names = log.ids[side].echo(ids, codes, name)
-        if len(ids) > 1:  # each is answered once, however often and in whatever spelling it came
-            first = names.is_first_distinct()
-            codes, names = codes[first.to_numpy()], names.filter(first)
+        codes = np.flatnonzero(log.lengths(side, moment.before)).astype(np.int32)
+        return codes, log.ids[side].decode(codes, name)
+    codes = log.ids[side].find(ids := listed(ids, name))
+    names = log.ids[side].echo(ids, codes, name)
+    if len(set(codes.tolist())) == len(codes):
+        return codes, names
+    first = names.is_first_distinct()
+    return codes[first.to_numpy()], names.filter(first)
+
+
+def _askers(log: Log, side: int, ids: Any, ask: Ask) -> tuple[np.ndarray, pl.Series]:
+    codes, names = asked_about(log, side, ids, ask.moment)
     if len(codes) * ask.k > limits.ANSWER_ROWS:
         message = f"The answer would exceed {limits.ANSWER_ROWS:,} rows. Ask for a slice at a time."
         raise NextwaveError(message, "k")
@@ -147,4 +151,4 @@ def _flat(ranking: Ranking) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndar
 
 
 def _spread(names: pl.Series, rows: np.ndarray) -> pl.Series:
-    return names.new_from_index(0, len(rows)) if len(names) == 1 else names.gather(rows)
+    return names.new_from_index(0, len(rows)) if len(names) == 1 else names[rows]

@@ -1,6 +1,7 @@
 """From a question's options to the `Ask` that methods take."""
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import TypedDict
 
 import numpy as np
@@ -50,27 +51,19 @@ def ask_for(log: Log, side: int, k: int, filters: Filters, keep_seen: bool = Fal
 
 
 def _allowed(log: Log, side: int, moment: Moment, filters: Filters) -> np.ndarray:
-    ids, wanted = log.ids[side], []
-    unwanted = log.catalogue.unavailable if side == ITEMS else []
+    ids = log.ids[side]
+    tests = [log.available()] if side == ITEMS and log.catalogue.unavailable else []
     if (exclude := filters.get("exclude")) is not None:
-        unwanted = unwanted + listed(exclude, "exclude")
+        tests.append(~ids.flags(ids.find(listed(exclude, "exclude"))))
     if (only := filters.get("only")) is not None:
-        wanted.append(ids.find(listed(only, "only")))
+        tests.append(ids.flags(ids.find(listed(only, "only"))))
     if (tag := filters.get("tag")) is not None:
-        wanted.append(tagged(log, side, tag, moment))
+        tests.append(ids.flags(tagged(log, side, tag, moment)))
     if (max_age := filters.get("max_age")) is not None:
         spans, entries = log.views[side].askers
         oldest = moment.now - log.clock.duration(max_age, "max_age")
-        wanted.append(np.flatnonzero(entries["time"][spans[: len(ids), START]] >= oldest))
-    if not wanted and not unwanted:
-        return EVERYTHING
-    allowed = np.ones(len(ids) + 1, np.bool_)  # unknown ids fall on the spare last flag
-    allowed[ids.find(unwanted)] = False
-    for codes in wanted:
-        chosen = np.zeros_like(allowed)
-        chosen[codes] = True
-        allowed &= chosen
-    return allowed[:-1]
+        tests.append(entries["time"][spans[: len(ids), START]] >= oldest)
+    return reduce(np.logical_and, tests) if tests else EVERYTHING
 
 
 def tagged(log: Log, side: int, tag: str, moment: Moment) -> np.ndarray:

@@ -16,9 +16,10 @@ from nextwave.model import answers, browsing, insights, reasons, storage
 from nextwave.model.filters import Filters, moment_of
 from nextwave.model.fitted import Fitted, described
 from nextwave.model.locks import ReadWriteLock
-from nextwave.model.settings import Settings
+from nextwave.model.settings import Settings, check_choice
 from nextwave.sources import read_events, read_items, read_tags
 
+KINDS = "user", "item"  # by side
 Some = Id | Iterable[Id] | None  # one id, several, or None for all
 
 
@@ -212,17 +213,28 @@ class Recommender:
         with self._asking() as fitted:
             return browsing.summary(fitted, moment_of(fitted.log, at))
 
+    def known(self, kind: str, *, at: Instant | None = None) -> pl.Series:
+        """Each "user" or each "item" that had an adoption by then, in order of first appearance."""
+        check_choice("kind", kind, KINDS)
+        with self._asking() as fitted:
+            moment = moment_of(fitted.log, at)
+            return answers.asked_about(fitted.log, KINDS.index(kind), None, moment)[1]
+
     @property
     def users(self) -> pl.Series:
-        """Every user, in order of first appearance."""
-        with self._asking() as fitted:
-            return fitted.log.ids[USERS].all(USER)
+        return self.known("user")
 
     @property
     def items(self) -> pl.Series:
-        """Every item, in order of first appearance."""
-        with self._asking() as fitted:
-            return fitted.log.ids[ITEMS].all(ITEM)
+        return self.known("item")
+
+    def _repr_html_(self) -> str | None:
+        """For notebooks."""
+        if self._fitted is None:
+            return None
+        facts = {"method": self.settings.method} | self.summary()
+        rows = (f"<tr><th>{name}</th><td>{_shown(fact)}</td></tr>" for name, fact in facts.items())
+        return f"<table><caption>nextwave.Recommender</caption>{''.join(rows)}</table>"
 
     def __repr__(self) -> str:
         size = f"{len(self._fitted.log):,} adoptions" if self._fitted else "not fitted"
@@ -245,6 +257,10 @@ def load(path: storage.PathLike, *, mapped: bool = False) -> Recommender:
     model._fitted = storage.load(path, mapped)
     model.settings = model._fitted.settings
     return model
+
+
+def _shown(fact: object) -> str:
+    return f"{fact:,}" if isinstance(fact, int) else "" if fact is None else str(fact)
 
 
 def _descriptions(tags: Any, items: Any) -> tuple[pl.DataFrame | None, pl.DataFrame | None]:

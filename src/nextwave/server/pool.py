@@ -6,9 +6,11 @@ from collections import Counter
 from nextwave.server.questions import as_json
 from nextwave.server.replica import Replica
 
+FULL = 32  # requests; a larger pool saves little, and holds up the first in it
+
 
 class Pool:
-    """For a method that ranks for each id in `column`. It waits one turn of the event loop."""
+    """For a method that ranks for each id in `column`. It waits only while requests keep coming."""
 
     def __init__(self, replica: Replica, method: str, column: str) -> None:
         self.replica, self.method, self.column = replica, method, column
@@ -22,8 +24,14 @@ class Pool:
         return (await answers)[id_]
 
     async def _answers(self, k: int) -> dict[str, str]:
-        (ids, _), ask = self._waiting.pop(k), getattr(self.replica.model, self.method)
-        rows, start, answers = ask(ids, k), 0, {}
+        (ids, _), counted = self._waiting[k], 0
+        while counted < len(ids) < FULL:
+            counted = len(ids)
+            await asyncio.sleep(0)  # one turn of the event loop reads the requests that arrived,
+            await asyncio.sleep(0)  # and the next brings them here
+        del self._waiting[k]
+        ask = getattr(self.replica.model, self.method)
+        rows, start, answers = ask(dict.fromkeys(ids), k), 0, {}
         for id_, count in Counter(rows[self.column].to_list()).items():
             answers[id_] = as_json(rows.slice(start, count))
             start += count

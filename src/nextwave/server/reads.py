@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from fastapi import FastAPI, Request, Response
+from fastapi.routing import APIRoute
 
 from nextwave import limits
 from nextwave.columns import ITEM, USER
@@ -19,6 +20,13 @@ from nextwave.server.replica import Replica
 QUICK_ROWS = 100  # a quick question with no more rows than this is answered on the event loop
 _SLOW_FILTERS = {"at", "tag", "max_age"}  # these look at every item
 _POOLED = {"recommend": USER, "audience": ITEM}
+
+
+class _PlainRoute(APIRoute):
+    """Hands the request straight to its endpoint. FastAPI would first parse the query again."""
+
+    def get_route_handler(self) -> Callable[..., Any]:
+        return self.endpoint
 
 
 def query_of(request: Request, lists: set[str]) -> dict[str, Any]:
@@ -63,12 +71,14 @@ def _endpoint(replica: Replica, question: Question) -> Callable[[Request], Await
 
 def add_questions(app: FastAPI, replica: Replica, errors: dict) -> None:
     for question in QUESTIONS:
-        app.get(
+        app.router.add_api_route(
             f"/v1/{question.method.replace('_', '-')}",
+            _endpoint(replica, question),
+            route_class_override=_PlainRoute,
             operation_id=question.method,
             name=question.method,
             description=getattr(Recommender, question.method).__doc__.partition("\n")[0],
             tags=["questions"],
             responses=errors,
             openapi_extra=question.described(),
-        )(_endpoint(replica, question))
+        )

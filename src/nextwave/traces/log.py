@@ -33,6 +33,7 @@ class Log:
     def __init__(self, ids: tuple[Ids, Ids], clock: Clock, view: View) -> None:
         """Take over packed traces, as users see them."""
         self.ids, self.clock, self.catalogue = ids, clock, Catalogue()
+        self._available = self.catalogue, np.zeros(0, np.bool_)
         size = int(view.askers.spans[:, LENGTH].sum())
         self._tally = np.array([size, size, len(view.times), size, 0], np.int64)
         self._set(view)
@@ -87,6 +88,14 @@ class Log:
         lengths = np.empty(len(self.ids[side]), np.int64)
         measure(self.views[side].askers, before, lengths)
         return lengths
+
+    def available(self) -> np.ndarray:
+        """Whether each item may be offered. It is worked out once for each catalogue and size."""
+        catalogue, flags = self._available
+        if catalogue is not self.catalogue or len(flags) != len(self.ids[ITEMS]):
+            flags = ~self.ids[ITEMS].flags(self.ids[ITEMS].find(self.catalogue.unavailable))
+            self._available = self.catalogue, flags
+        return flags
 
     def adoptions(self, before: int = EVER) -> Adoptions:
         """The adoptions before a time, as codes, by user and then in time order."""
