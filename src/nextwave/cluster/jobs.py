@@ -11,9 +11,11 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
+import polars as pl
 from distributed import Client, Future, KilledWorker, LocalCluster
 
 from nextwave import progress
+from nextwave.atomic import replacing
 from nextwave.errors import NextwaveError
 from nextwave.kernels import cores
 from nextwave.model.storage import PathLike
@@ -93,6 +95,12 @@ def job_for(cluster: Cluster, target: PathLike) -> Iterator[Job]:
         shares = [w["memory_limit"] // w["nthreads"] // MEMORY_PER_ROW for w in workers]
         piece = min([LARGEST_PIECE, *filter(None, shares)])
         yield Job(client, target, scratch, sum(w["nthreads"] for w in workers) or 1, piece)
+
+
+def leave(rows: pl.DataFrame, file: Path) -> None:
+    """Write rows for a later task. The file appears whole, so a task can run twice."""
+    with replacing(file) as draft:
+        rows.write_ipc(draft)
 
 
 def _workers(client: Client) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ import polars as pl
 from dask.delayed import delayed
 
 from nextwave.atomic import replacing
-from nextwave.cluster.jobs import Job
+from nextwave.cluster.jobs import Job, leave
 from nextwave.columns import ID_OF_SIDE, TIME
 from nextwave.errors import NextwaveError
 from nextwave.sources.memory import from_memory
@@ -122,14 +122,11 @@ def _clean(piece: Piece, sample: Table, options: dict, file: Path) -> tuple[int,
     alone, together = read_piece(sample, **options), read_piece(both, **options)
     expected, events = alone.frame(), together.frame()
     as_text = pl.col(ID_OF_SIDE).cast(pl.String)  # whole numbers and text can share a column
-    if (
-        events[: len(expected)].select(as_text, TIME).rows()
-        != expected.select(as_text, TIME).rows()
-    ):
+    again = events.head(len(expected))
+    if again.select(as_text, TIME).rows() != expected.select(as_text, TIME).rows():
         raise _discord(piece.part.name)
     events = events.slice(len(expected))
-    with replacing(file) as draft:
-        events.write_ipc(draft)
+    leave(events, file)
     return len(events), events.clear(), together.left_out - alone.left_out
 
 

@@ -20,13 +20,13 @@ from dask.delayed import Delayed, delayed
 
 from nextwave import limits
 from nextwave.atomic import replacing
-from nextwave.cluster.jobs import Job
+from nextwave.cluster import coding
+from nextwave.cluster.jobs import Job, leave
 from nextwave.cluster.paging import within_limit
 from nextwave.cluster.reading import Events
 from nextwave.columns import ID_OF_SIDE, ITEM, TIME, USER
 from nextwave.errors import NextwaveError
 from nextwave.events.clock import Clock
-from nextwave.events.ids import Ids, in_order_of_appearance
 from nextwave.model.storage import mapped_bytes
 from nextwave.traces.building import first_adoptions, spans_for, tie_order
 from nextwave.traces.log import Log
@@ -34,19 +34,13 @@ from nextwave.traces.rows import ENTRY, Rows, View
 
 TIMELINE = {TIME: np.int64, USER: np.int32, ITEM: np.int32}
 SAMPLE_PER_PIECE = 100  # which evens out the pieces to about a tenth
-FAN_IN = 4  # files merged by one task, which may keep the text of them all in memory
 COUNT_AT_ONCE = 1 << 20
 
 
 def build(job: Job, events: Events, clock: Clock) -> None:
     """Leave the ids, the timeline and the traces in the job's scratch folder, for `built`."""
     folder, count = job.scratch, -(-events.size // job.piece)
-    read = partial(_timed, events.schema, clock)
-    for name in ID_OF_SIDE:
-        _gather_ids(job, read, events.files, name)
-
-    tables = [delayed(_code_table)(folder / f"{name}.ids") for name in ID_OF_SIDE]
-    coded = [delayed(_coded)(read, file, tables, count) for file in events.files]
+    coded = coding.coded(job, events, clock, partial(_by_pair, count))
     files = [folder / f"adoptions.{piece}" for piece in range(count)]
     keep = partial(delayed(_keep_firsts), stride=max(1, job.piece // SAMPLE_PER_PIECE))
     sizes, samples = zip(*job.run("Finding adoptions", map(keep, _shuffled(coded, count), files)))
@@ -75,7 +69,7 @@ def built(folder: Path, clock: Clock) -> Log:
     """The log that `build` left, with its traces and timeline still on disk."""
     timeline, ids, rows = _timeline(folder), [], []
     for name in ID_OF_SIDE:
-        ids.append(Ids(pl.read_ipc(folder / f"{name}.ids")["id"]))
+        ids.append(coding.ids_in(folder, name))
         lengths = np.zeros(len(ids[-1]), np.int64)
         for start in range(0, len(timeline[name]), COUNT_AT_ONCE):
             np.add.at(lengths, timeline[name][start : start + COUNT_AT_ONCE], 1)
@@ -83,65 +77,20 @@ def built(folder: Path, clock: Clock) -> Log:
     return Log((ids[0], ids[1]), clock, View(rows[0], rows[1], *timeline.values()))
 
 
-def _timed(schema: pl.Schema, clock: Clock, file: Path) -> pl.DataFrame:
-    events = pl.read_ipc(file).cast(schema)
-    return events.with_columns(pl.Series(TIME, clock.encode(events[TIME])))
-
-
-def _gather_ids(job: Job, read: Callable, files: list[Path], name: str) -> None:
-    """Merge first appearances in a tree of files. Dask cannot size Polars frames to spill them."""
-    while len(files) > FAN_IN:
-        groups = [files[start : start + FAN_IN] for start in range(0, len(files), FAN_IN)]
-        files = [job.scratch / f"{name}.firsts.{len(groups)}.{n}" for n in range(len(groups))]
-        job.run("Coding ids", map(partial(delayed(_write_firsts), read, name), groups, files))
-        read = pl.read_ipc
-    job.run("Coding ids", [delayed(_write_ids)(read, name, files, job.scratch / f"{name}.ids")])
-
-
-def _firsts(read: Callable, name: str, files: list[Path]) -> pl.DataFrame:
-    firsts: list[pl.DataFrame] = []
-    for file in files:
-        firsts = [pl.concat([*firsts, read(file).select(name, TIME)]).group_by(name).min()]
-    return firsts[0]
-
-
-def _write_firsts(read: Callable, name: str, files: list[Path], file: Path) -> None:
-    with replacing(file) as draft:
-        _firsts(read, name, files).write_ipc(draft)
-
-
-def _write_ids(read: Callable, name: str, files: list[Path], file: Path) -> None:
-    with replacing(file) as draft:
-        in_order_of_appearance(_firsts(read, name, files), name, TIME).select(id=name).write_ipc(
-            draft
-        )
-
-
-def _code_table(file: Path) -> pl.DataFrame:
-    """Sorted, so that a piece looks up its own ids without hashing everyone's."""
-    return pl.read_ipc(file).with_columns(code=pl.int_range(pl.len(), dtype=pl.Int32)).sort("id")
-
-
-def _coded(read: Callable, file: Path, tables: list[pl.DataFrame], count: int) -> pd.DataFrame:
-    events = read(file)
-    for name, table in zip(ID_OF_SIDE, tables):
-        own = table[table["id"].search_sorted(events[name].unique().sort())]
-        events = events.with_columns(events[name].replace_strict(own["id"], own["code"]))
+def _by_pair(count: int, events: pl.DataFrame) -> pd.DataFrame:
     events = _adoptions(events.select(list(TIMELINE)))  # or one much-repeated pair fills a piece
     return _addressed(events, _ties(events) % count)
 
 
 def _keep_firsts(piece: pd.DataFrame, file: Path, stride: int) -> tuple[int, pl.DataFrame]:
     adoptions = _adoptions(pl.from_pandas(piece))
-    with replacing(file) as draft:
-        adoptions.write_ipc(draft)
+    leave(adoptions, file)
     return len(adoptions), adoptions.sample(-(-len(adoptions) // stride), seed=0)
 
 
 def _adoptions(events: pl.DataFrame) -> pl.DataFrame:
-    return events[
-        first_adoptions(*(events[name].to_numpy(writable=True) for name in (USER, ITEM, TIME)))
-    ]
+    columns = (events[name].to_numpy(writable=True) for name in (USER, ITEM, TIME))
+    return events[first_adoptions(*columns)]
 
 
 def _ties(events: pl.DataFrame) -> np.ndarray:
