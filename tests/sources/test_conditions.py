@@ -1,3 +1,5 @@
+from datetime import date, datetime
+
 import pytest
 
 from nextwave import read_events
@@ -44,3 +46,23 @@ def test_a_mistaken_condition_is_explained(where, cause, saved, refusal):
 def test_a_batch_in_memory_may_have_no_row_that_meets_them():
     batch = [{"user": 1, "item": 2, "time": 3, "paid": False}]
     assert read_events(batch, where="paid=true").is_empty()
+
+
+@pytest.mark.parametrize(
+    ("cells", "where", "options"),
+    [
+        ([2**53, 2**53 + 1], f"date>{2**53}", {}),
+        ([False, True], "date=1", {}),
+        ([False, True], "date!=0", {}),
+        ([date(2024, 3, 1), date(2024, 3, 5)], "date=2024-03-05", {}),
+        ([datetime(2024, 3, 1), datetime(2024, 3, 5)], "date=2024-03-04|2024-03-05", {}),
+        ([datetime(2024, 3, 1, 9), None], "date!=2024-03-01T09:00", {"timezone": "Asia/Tokyo"}),
+        ([datetime(2024, 3, 1), None], "date=", {}),
+        (["01/03/2024", "05/03/2024"], "date>=02/03/2024", {"time_format": "%d/%m/%Y"}),
+        (["01/03/2024", "05/03/2024"], "date>=2024-03-02", {"time_format": "%d/%m/%Y"}),
+        (["45364", "45370"], "date>=2024-03-15", {}),
+    ],
+)
+def test_a_condition_compares_what_the_cells_mean(cells, where, options):
+    log = {"user": ["a", "b"], "item": ["x", "x"], "at": [date(2024, 1, 1)] * 2, "date": cells}
+    assert read_events(log, time="at", where=where, **options)["user_id"].to_list() == ["b"]

@@ -228,3 +228,14 @@ def test_two_sheets_of_events_are_asked_about(tmp_path, refusal):
     assert "'March', 'April'" in refusal(path, sheet="May")
     assert "Row 4" in refusal(path, sheet="April")
     assert read_events(path, sheet="March").row(0)[:2] == ("NA", "1")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_an_open_text_file_is_already_decoded(encoding):
+    stream = io.StringIO("user,item,time\n日,x,1\n")
+    assert read_events(stream, encoding=encoding).rows() == [("日", "x", 1)]
+
+
+def test_only_a_database_takes_a_query(saved, refusal, two_events):
+    for source in (saved(CLEAN), two_events):
+        assert "needs a database" in refusal(source, query="SELECT * FROM log WHERE paid")

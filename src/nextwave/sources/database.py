@@ -1,11 +1,11 @@
-"""A table or a query in a SQL database, which is only ever read."""
+"""A table or a query in a SQL database, which is only ever read. It needs the extra `sql`."""
 
 import re
 import sqlite3
 from pathlib import Path
-from typing import Any
 
 import polars as pl
+import sqlalchemy as sa
 
 from nextwave.errors import NextwaveError
 from nextwave.sources.memory import from_columns
@@ -20,23 +20,19 @@ _SELECT = re.compile(r"(\s|\(|--[^\n]*\n|/\*.*?\*/)*+(select|with|values|table)\
 
 def read_database(address: str | Path, options: Options) -> Table:
     """`address` is a SQLAlchemy URL, or the path of a SQLite file."""
-    try:
-        import sqlalchemy as sa
-    except ImportError:
-        raise NextwaveError("Reading a database needs the extra nextwave[sql].") from None
     if options.query and options.table:
         raise asking("query", "Both a table and a query were given.", "Name the table only")
     if options.query and not _SELECT.match(options.query):
         raise asking("query", "nextwave only reads from a database.", "Give a SELECT")
-    url = _url(sa, address)
+    url = _url(address)
     try:
-        with _engine(sa, url).connect() as connection:
+        with _engine(url).connect() as connection:
             connection.execution_options(postgresql_readonly=True)
             streaming = {"stream_results": True, "no_parameters": True}
             if options.query:
                 result = connection.exec_driver_sql(options.query, execution_options=streaming)
             else:
-                select = sa.select(sa.text("*")).select_from(_table(sa, connection, options.table))
+                select = sa.select(sa.text("*")).select_from(_table(connection, options.table))
                 result = connection.execute(select, execution_options={"stream_results": True})
             names = list(result.keys())
             parts = [from_columns(names, zip(*rows)) for rows in result.partitions(_BATCH_ROWS)]
@@ -46,10 +42,10 @@ def read_database(address: str | Path, options: Options) -> Table:
             reason = reason.replace(secret, "***")
         message = f"The database cannot be read: {first_line(reason)}. Check the URL and the query."
         raise NextwaveError(message) from None
-    return Table(stacked(part.lazy() for part in parts or [pl.DataFrame()]))
+    return Table(stacked(part.lazy() for part in parts or [pl.DataFrame()]), sql=True)
 
 
-def _url(sa: Any, address: str | Path) -> Any:
+def _url(address: str | Path) -> sa.URL:
     if isinstance(address, Path):
         return sa.URL.create("sqlite", database=str(address))
     try:
@@ -65,7 +61,7 @@ def _url(sa: Any, address: str | Path) -> Any:
     return url
 
 
-def _engine(sa: Any, url: Any) -> Any:
+def _engine(url: sa.URL) -> sa.Engine:
     if url.get_backend_name() == "sqlite":
         path = Path((url.database or "").removeprefix("file:")).expanduser()
         if not path.is_file():
@@ -79,7 +75,7 @@ def _engine(sa: Any, url: Any) -> Any:
     return sa.create_engine(url, poolclass=sa.NullPool)
 
 
-def _table(sa: Any, connection: Any, name: str | None) -> Any:
+def _table(connection: sa.Connection, name: str | None) -> sa.TableClause:
     inspector = sa.inspect(connection)
     names = inspector.get_table_names() + inspector.get_view_names()
     if name is None and len(names) == 1:

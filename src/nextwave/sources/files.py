@@ -7,6 +7,7 @@ import lzma
 import re
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,6 @@ import polars as pl
 
 from nextwave import limits
 from nextwave.errors import NextwaveError
-from nextwave.sources.database import read_database
 from nextwave.sources.delimited import read_delimited
 from nextwave.sources.documents import JSON_START, read_json
 from nextwave.sources.options import Options, asking, first_line, listing, quoted
@@ -33,6 +33,8 @@ def read_file(path: Path, options: Options) -> Table:
             if path.is_file() and stream.peek().startswith(b"PAR1"):
                 return Table(pl.scan_parquet(path, glob=False, hive_partitioning=False))
             if path.is_file() and stream.peek().startswith(b"SQLite format 3"):
+                from nextwave.sources.database import read_database
+
                 return read_database(path, options)
             return read_stream(stream, options)
     except OSError as error:
@@ -42,8 +44,8 @@ def read_file(path: Path, options: Options) -> Table:
 def read_stream(stream: Any, options: Options) -> Table:
     if not hasattr(stream, "peek"):
         data = stream.read()
-        if isinstance(data, str):
-            data = data.encode(options.encoding or "utf-8")
+        if isinstance(data, str):  # already decoded
+            data, options = data.encode(errors="surrogatepass"), replace(options, encoding=None)
         stream = io.BufferedReader(io.BytesIO(data))
     try:
         start = stream.peek(16)

@@ -10,10 +10,9 @@ from typing import Any
 import polars as pl
 
 from nextwave.errors import NextwaveError
-from nextwave.sources.database import read_database
 from nextwave.sources.files import read_file, read_stream
 from nextwave.sources.memory import from_memory
-from nextwave.sources.options import Options
+from nextwave.sources.options import Options, asking
 from nextwave.sources.parts import Part, check_alike, parts_at, stacked
 from nextwave.sources.table import Table
 
@@ -30,6 +29,8 @@ def open_table(source: Any, options: Options, tuple_names: Sequence[str]) -> Tab
         table = replace(read_stream(source, options), stored=True)
     else:
         table = from_memory(source, tuple_names)
+    if options.query and not table.sql:  # or rows that it was meant to leave out would stay
+        raise asking("where", "A query needs a database, and this source is none.", "Choose rows")
     rows = table.rows
     while nested := [n for n, dtype in rows.collect_schema().items() if dtype == pl.Struct]:
         rows = rows.unnest(pl.selectors.by_name(nested), separator=".")
@@ -43,6 +44,8 @@ def _named(source: str | os.PathLike, options: Options) -> Table:
     if url := _URL.match(name):
         if url[1].lower() in _REMOTE:
             raise NextwaveError("nextwave reads local files. Download this one, and give its path.")
+        from nextwave.sources.database import read_database
+
         return read_database(name, options)
     parts = parts_at(name)
     if len(parts) == 1 and not parts[0].fixed:
@@ -62,4 +65,5 @@ def _joined(parts: list[Part], options: Options) -> Table:
         return table
     check_alike({name: table.rows.collect_schema().names() for name, table in tables.items()})
     named, text = all(t.named for t in tables.values()), any(t.text for t in tables.values())
-    return Table(stacked(frames), named=named, text=text, origins=origins)
+    sql = all(t.sql for t in tables.values())
+    return Table(stacked(frames), named=named, text=text, sql=sql, origins=origins)

@@ -53,3 +53,7 @@ def listing(values: Iterable[object]) -> str:
 def first_line(error: object) -> str:
     """The gist of a library's message."""
     return str(error).strip().partition("\n")[0][:200].rstrip(". ")
+
+
+def row_count(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"

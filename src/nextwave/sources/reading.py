@@ -56,8 +56,8 @@ def read_events(
     if type(source) in (list, tuple, dict):
         source = as_frame(source, _EVENT) if source else _NO_EVENTS
     plain = user in (None, USER) and item in (None, ITEM) and time in (None, TIME)
-    plain = plain and not (where or timezone or time_format) and isinstance(source, pl.DataFrame)
-    if plain and (events := _if_clean(source)) is not None:
+    plain = plain and not (where or query or timezone or time_format)
+    if plain and isinstance(source, pl.DataFrame) and (events := _if_clean(source)) is not None:
         return events
     columns = {"user": user, "item": item, "time": time}
     opening = (encoding, separator, sheet, table, query)

@@ -12,7 +12,7 @@ from nextwave.errors import NextwaveError
 from nextwave.sources.conditions import parse_conditions
 from nextwave.sources.ids import as_text, read_ids
 from nextwave.sources.opening import open_table
-from nextwave.sources.options import Options, asking, first_line, flag, quoted
+from nextwave.sources.options import Options, asking, first_line, flag, quoted, row_count
 from nextwave.sources.roles import CLOCK, choose, clock_column
 from nextwave.sources.table import Table
 from nextwave.sources.times import read_times, unless_dates
@@ -82,7 +82,7 @@ class Selection:
             value = f"the time {quoted(first.to_list()[0])} cannot be read"
             cure = f"Give its form with {flag('time_format')}"
         more = 0 if self.table.origins else int(bad.sum()) - 1  # a piece cannot count for its log
-        others = f" (and {rows(more)} more)" * bool(more)
+        others = f" (and {row_count(more)} more)" * bool(more)
         raise NextwaveError(
             f"{self.locate(bad)}{others}: {value}. {cure}, "
             "or leave out such rows with --skip-bad-times (skip_bad_times=True).",
@@ -104,7 +104,7 @@ class Selection:
             label = quoted if table.named else "column {}".format
             roles = ", ".join(f"{label(name)} as the {role}" for role, name in taken)
             roles = roles.replace("the available", "availability")
-            unmet = f" Left out {rows(self.left_out[_UNWANTED])} {_UNWANTED}."
+            unmet = f" Left out {row_count(self.left_out[_UNWANTED])} {_UNWANTED}."
             source = table.name and f" from {table.name}:"
             log.info("Took%s %s.%s", source, roles, unmet * bool(self.options.where))
 
@@ -115,7 +115,9 @@ class Selection:
 
     def _flaws(self) -> str:
         counts = self.left_out.items()
-        return " and ".join(f"{rows(n)} {reason}" for reason, n in counts if reason != _UNWANTED)
+        return " and ".join(
+            f"{row_count(n)} {reason}" for reason, n in counts if reason != _UNWANTED
+        )
 
 
 def select(source: Any, options: Options) -> Selection:
@@ -175,7 +177,3 @@ def _blank(column: pl.Series) -> pl.Series:
     if column.dtype == pl.String:
         return column.str.strip_chars().fill_null("") == ""
     return (column.fill_nan(None) if column.dtype.is_float() else column).is_null()
-
-
-def rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"

@@ -19,6 +19,7 @@ class Table:
     named: bool = True  # without a header, the columns are "1", "2", ...
     text: bool = False  # from a text file, where cells may be padded and 7 may be saved as 7.0
     stored: bool = False  # from a file or a database, where having no rows is a mistake
+    sql: bool = False  # from a database, the only source that can run a query
     first_row: int = 1  # the number that a person would give to the first row of data
     name: str = ""  # of its file or folder; never a URL, which may hold a password
     origins: Sequence[Origin] = ()  # where its rows come from, if from several files
