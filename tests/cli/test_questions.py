@@ -122,3 +122,12 @@ def test_a_cluster_gives_the_same_answers(run, small, model):
     small[0].write_parquet("parts/0.parquet")
     assert run("recommend parts --dask local -k 2 -o top").status == 0
     assert_frame_equal(pl.read_parquet("top"), model.recommend(k=2))
+
+
+@pytest.mark.parametrize("command", ["recommend", "trending", "explain"])
+def test_a_saved_model_takes_a_zone_for_the_moment(run, model, saved, command):
+    user, item = model.recommend(model.users[0], 1, at=AT).row(0)[:2]
+    line = f"{command} {saved}" + f" --user {user} --item {item}" * (command == "explain")
+    local = run(f"{line} --timezone Asia/Tokyo --at 2025-06-24T21:00").rows
+    assert len(local)
+    assert_frame_equal(local, run(f"{line} --at 2025-06-24T12:00").rows)

@@ -40,9 +40,8 @@ def prepare(
     """The model and the arguments for a question whose answers are of the kind `offered`."""
     filters = question.filters
     options = arguments(question)
-    model = model_for(
-        question.inputs, question.output, filters.only_from, filters.exclude_from, *more
-    )
+    inputs = loading.beside_at(question.inputs, question.at)
+    model = model_for(inputs, question.output, filters.only_from, filters.exclude_from, *more)
     loading.warn_of_unknown(model, offered, [*(filters.only or []), *(filters.exclude or [])])
     return model, options
 

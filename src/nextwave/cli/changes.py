@@ -1,18 +1,14 @@
 """The commands that make a model, change it or keep it running."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from nextwave.cli.options import LOG, Catalogue, Dask, Inputs, Method, Reading, Text, Texts
 from nextwave.cli.status import say, working
 from nextwave.errors import NextwaveError
-
-if TYPE_CHECKING:
-    from nextwave import Recommender
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model that `fit` saved.")]
 Elsewhere = Annotated[
@@ -32,15 +28,15 @@ def fit(
     dask: Dask = None,
 ) -> None:
     """Learn from a log, and save the model for quick answers."""
-    from nextwave.cli import loading, remote
+    from nextwave.cli import loading, remote, saving
 
     inputs = Inputs(log, catalogue, method, reading)
-    _check(output, inputs.paths)
-    with _locked(output) if output.exists() else nullcontext():
+    saving.check(output, inputs.paths)
+    with saving.locked(output) if output.exists() else nullcontext():
         if dask:
             say(f"Saved {output}: {remote.fit(dask, inputs, output):,} adoptions.")
         else:
-            _save(loading.fitted(inputs), output)
+            saving.save(loading.fitted(inputs), output)
 
 
 def update(
@@ -51,25 +47,25 @@ def update(
     output: Elsewhere = None,
 ) -> None:
     """Add events, titles or tags to a saved model."""
-    from nextwave.cli import loading
+    from nextwave.cli import loading, saving
 
     if log is None and not (catalogue.items or catalogue.tags):
         raise NextwaveError("There is nothing to add. Give a log, --items or --tags.")
-    _check_change(model, output)
+    saving.check_change(model, output)
     described = loading.descriptions(catalogue, reading, log is not None)
     events = None if log is None else loading.log(log, reading)
-    with _changing(model, output or model) as loaded, working("Updating"):
+    with saving.changing(model, output or model) as loaded, working("Updating"):
         loaded.update(events, **described)
 
 
 def forget(model: Model, user: Gone = None, item: Gone = None, output: Elsewhere = None) -> None:
     """Remove users or items from a saved model, with all that it learned from them."""
-    from nextwave.cli import loading
+    from nextwave.cli import loading, saving
 
     if not (user or item):
         raise NextwaveError("There is nothing to forget. Give --user or --item.")
-    _check_change(model, output)
-    with _changing(model, output or model) as loaded, working("Forgetting"):
+    saving.check_change(model, output)
+    with saving.changing(model, output or model) as loaded, working("Forgetting"):
         loading.warn_of_unknown(loaded, "user", user)
         loading.warn_of_unknown(loaded, "item", item)
         loaded.forget(user, item)
@@ -103,51 +99,3 @@ def serve(
 
 def announce(url: str) -> None:
     say(f"The explorer and the API are at {url} (Ctrl-C stops them).")
-
-
-def _check(path: Path, sources: list[Text]) -> None:
-    from nextwave.cli import loading, output
-
-    output.check(path, sources)
-    if path.exists() and path.stat().st_size and not loading.saved(str(path)):
-        raise NextwaveError(f"{path} exists and is not a model. Remove it, or choose another name.")
-
-
-def _check_change(model: Path, output: Path | None) -> None:
-    from nextwave.cli import loading
-
-    if not loading.saved(str(model)):
-        raise NextwaveError(f"{model} is not a saved model. Make one with `nextwave fit`.")
-    _check(output or model, [])
-
-
-@contextmanager
-def _changing(source: Path, target: Path) -> Iterator["Recommender"]:
-    from nextwave import load
-
-    with _locked(target):
-        yield (model := load(source))
-        _save(model, target)
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    """One writer at a time. The lock is a file of its own, because saving replaces the model's."""
-    from filelock import FileLock, Timeout
-
-    real = path.resolve()
-    lock = FileLock(real.with_name(f".{real.name}.lock"))
-    try:
-        held = lock.acquire(blocking=False)
-    except Timeout:
-        say(f"Waiting for another command that is changing {path}.")
-        held = lock.acquire()
-    with held:
-        yield
-
-
-def _save(model: "Recommender", path: Path) -> None:
-    with working("Saving"):
-        model.save(path)
-    sizes = "{adoptions:,} adoptions, {users:,} users, {items:,} items".format(**model.summary())
-    say(f"Saved {path}: {sizes}.")

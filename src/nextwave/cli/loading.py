@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -82,6 +83,13 @@ def model(inputs: Inputs) -> Recommender:
     described = descriptions(inputs.catalogue, inputs.reading, has_log=False)
     loaded = load(inputs.source, mapped=True)
     return loaded.update(**described) if described else loaded
+
+
+def beside_at(inputs: Inputs, at: str | None) -> Inputs:
+    """The inputs of a question. With no file to read, `--timezone` is for `--at` alone."""
+    if at and saved(inputs.source) and not inputs.catalogue.given():
+        return replace(inputs, reading=replace(inputs.reading, timezone=None))
+    return inputs
 
 
 def moment(at: str | None, reading: Reading) -> datetime | str | None:

@@ -15,6 +15,7 @@ from nextwave import progress
 from nextwave.atomic import replacing
 from nextwave.cli.status import say, working
 from nextwave.errors import NextwaveError
+from nextwave.sources.options import row_count
 from nextwave.sources.parts import parts_at
 
 Slices = Iterable[pl.DataFrame]
@@ -57,7 +58,7 @@ def write(slices: Slices, path: Path) -> None:
     """Write a file whole, or leave the earlier one."""
     with replacing(path) as draft:
         rows = WRITERS[path.suffix.lower()](slices, draft)
-    say(f"Wrote {rows:,} row{'s' * (rows != 1)} to {path}.")
+    say(f"Wrote {row_count(rows)} to {path}.")
 
 
 def pipe(slices: Slices) -> None:

@@ -99,7 +99,8 @@ def explain(
     """Why this item for this user?"""
     from nextwave.cli import answering, loading
 
-    model, moment = answering.model_for(inputs, output), loading.moment(at, inputs.reading)
+    moment = loading.moment(at, inputs.reading)
+    model = answering.model_for(loading.beside_at(inputs, at), output)
     loading.warn_of_unknown(model, "user", [user], moment)
     loading.warn_of_unknown(model, "item", [item], moment)
     answering.once(lambda: model.explain(user, item, at=moment), output)

@@ -8,6 +8,7 @@ from nextwave.cli import answering, loading
 from nextwave.cli.options import Inputs, Question, refuse
 from nextwave.cli.status import say, working
 from nextwave.errors import NextwaveError
+from nextwave.sources.options import row_count
 
 
 def fit(address: str, inputs: Inputs, path: Path) -> int:
@@ -15,14 +16,14 @@ def fit(address: str, inputs: Inputs, path: Path) -> int:
 
 
 def answer(address: str, question: Question, name: str, **more: Any) -> None:
-    folder, inputs = question.output, question.inputs
+    folder, inputs = question.output, loading.beside_at(question.inputs, question.at)
     if folder is None:
         raise NextwaveError("With --dask, workers write the answers. Add -o FOLDER.")
     if folder.resolve().is_relative_to(Path(inputs.source).expanduser().resolve()):
         raise NextwaveError(f"{folder} is within this command's input. Write somewhere else.")
     options = _recipe(inputs) | answering.arguments(question) | more
-    rows = _run(name, address, inputs.source, folder, options)
-    say(f"Wrote {rows:,} rows to {folder}, as Parquet files.")
+    count = _run(name, address, inputs.source, folder, options)
+    say(f"Wrote {row_count(count)} to {folder}, as Parquet files.")
 
 
 def _run(name: str, address: str, source: str, target: Path, options: dict[str, Any]) -> int:
