@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 
-from nextwave import load
+from nextwave import NextwaveError, load
 
 
 @pytest.mark.parametrize(
@@ -103,3 +103,14 @@ def test_later_events_change_no_answer_at_a_past_moment(fit, events, answers, ho
     before = [answers(model, at=at) for at in moments]
     model.update(later).update(later[:20].with_columns(item_id=pl.lit("new")))
     assert [answers(model, at=at) for at in moments] == before
+
+
+@pytest.mark.parametrize("at", [1701011200, 1701011200.0, "1701011200000", "20231126150640"])
+def test_a_moment_may_be_written_as_the_logs_times_are(fit, at):
+    model = fit([("ann", "a", 1701011199), ("bob", "a", 1701011200)])
+    assert model.known("user", at=at).to_list() == ["ann"]
+
+
+def test_a_table_is_not_taken_for_its_ids(model):
+    with pytest.raises(NextwaveError, match="Give its column"):
+        model.recommend("u1", exclude=model.recommend("u1"))

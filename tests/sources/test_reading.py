@@ -112,3 +112,9 @@ def test_a_random_log_in_a_random_form_is_read_back(seed, saved):
     read = read_events(path)
     assert read.rows() == events
     assert read_events(read).equals(read)
+
+
+@pytest.mark.parametrize("name", ["Stock", "Quantity in stock", "Stock level", "Qty available"])
+def test_a_count_of_stock_says_what_is_available(name):
+    items = read_items({"sku": ["a", "b"], "title": ["Kettle", "Teapot"], name: [0, 3]})
+    assert items["available"].to_list() == [False, True]

@@ -8,6 +8,7 @@ from polars import col
 from polars.testing import assert_frame_equal
 
 from nextwave import Recommender
+from nextwave.simulation import synthetic
 from nextwave.spread import learning
 
 START, DAY = datetime(2025, 1, 1, tzinfo=UTC), timedelta(1)
@@ -160,3 +161,9 @@ def test_what_is_kept_has_a_bound():
     for at in range(30, 100, 3):
         model.trending(horizon=1, at=at)
     assert len(learning._known[model._fitted.log]) == learning.KEPT
+
+
+def test_a_long_horizon_on_a_large_log_forecasts_no_less_than_a_shorter_one():
+    model = Recommender().fit(synthetic(100_000))
+    tops = [model.trending(1, horizon)["score"][0] for horizon in ("1y", "4y", "100y")]
+    assert 0 < tops[0] <= tops[1] <= tops[2] < 1e9

@@ -142,6 +142,21 @@ def test_activity_that_resumes_after_a_pause_is_no_stray():
     assert grown([[(0, step, step) for step in steps]]).moment().now == steps[-1] * SECOND
 
 
+@pytest.mark.parametrize("late", [[10**7] * 90, range(10**6, 10**7, 10**5)])
+def test_a_placeholder_date_or_a_trickle_is_stray_however_often_it_comes(late):
+    steps = [*range(5000), *late]
+    log = grown([[(0, item, step) for item, step in enumerate(steps)]])
+    assert log.moment().now == 4999 * SECOND
+
+
+def test_live_events_after_an_old_log_move_now_and_leave_the_usual_period():
+    log = grown([[(0, step, step) for step in range(5000)]])
+    period = log.usual_period(log.moment())
+    log.add(frame([(user, 0, 10**6 + user) for user in range(1, 30)]))
+    assert log.moment().now == (10**6 + 29) * SECOND
+    assert log.usual_period(log.moment()) == period
+
+
 def test_a_log_past_the_limit_is_refused_and_left_as_it_was(monkeypatch):
     monkeypatch.setattr(limits, "ADOPTIONS", 2)
     before = arrays(log := grown([[(0, 0, 0), (1, 1, 1)]]))

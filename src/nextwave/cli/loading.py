@@ -94,7 +94,7 @@ def beside_at(inputs: Inputs, at: str | None) -> Inputs:
 
 def moment(at: str | None, reading: Reading) -> datetime | str | None:
     """A typed time, on the same wall clock as the log. The model judges whatever else it is."""
-    if not (at and reading.timezone):
+    if not (at and reading.timezone) or (at.isdecimal() and len(at) > len("20240301")):
         return at
     try:
         time = datetime.fromisoformat(at.strip())

@@ -19,7 +19,7 @@ from nextwave.columns import ID_OF_SIDE
 from nextwave.errors import NextwaveError
 from nextwave.events.ids import Id, listed
 from nextwave.model import answers, storage
-from nextwave.model.filters import Filters, check_count, moment_of
+from nextwave.model.filters import Filters, check_options, moment_of
 from nextwave.model.fitted import Fitted
 
 PART = "nextwave-{:06}.parquet"
@@ -38,9 +38,7 @@ class Question:
     @classmethod
     def of(cls, side: int, ids: Any, k: int, seen: bool, filters: Filters) -> "Question":
         """Checked before any work, and with lists for iterators, which could not travel."""
-        check_count("k", k)
-        if stray := filters.keys() - Filters.__optional_keys__:
-            raise TypeError(f"unexpected keyword argument {stray.pop()!r}")
+        check_options(k, filters)
         for name in ("only", "exclude"):
             if filters.get(name) is not None:
                 filters[name] = listed(filters[name], name)

@@ -10,7 +10,9 @@ import numpy as np
 import polars as pl
 
 from nextwave import limits
+from nextwave.columns import TIME
 from nextwave.errors import NextwaveError
+from nextwave.sources import read_events
 
 Instant = datetime | date | str | float
 Duration = timedelta | str | float
@@ -18,6 +20,7 @@ Duration = timedelta | str | float
 SECOND = 1_000_000
 EVER = 2**62  # later than any event; its negative is earlier than any
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCHS_FROM = 10**8  # a smaller number is a date such as 20240301, or a mistake
 _MICROSECOND = timedelta(microseconds=1)
 _UNITS = {
     "year": 365 * 86_400,
@@ -102,6 +105,8 @@ class Clock:
             return round(step * SECOND)
         if not isinstance(at, datetime):
             try:
+                if (_number(at) or 0) >= _EPOCHS_FROM:  # in any unit, as in a log
+                    at = read_events([("-", "-", str(at))])[TIME][0]
                 at = datetime.fromisoformat(str(at).strip())
             except ValueError:
                 message = f"{field} {str(at)[:40]!r} is not a time. Write 2024-03-01T12:00."

@@ -21,6 +21,8 @@ UNKNOWN = -1
 
 def listed(ids: Any, field: str) -> list[Id]:
     """One id, or any collection of them, as a list of integers and text."""
+    if len(getattr(ids, "shape", ())) > 1:
+        raise NextwaveError(f"{field} is a table. Give its column of ids.", field)
     if hasattr(ids, "to_list"):
         ids = ids.to_list()
     elif isinstance(ids, str) or not isinstance(ids, Iterable):

@@ -67,7 +67,7 @@ def questions(view: View, size: int, horizon: int | None, count: int) -> Questio
 
 def _cuts(times: np.ndarray, horizon: int) -> tuple[int, np.ndarray]:
     """The horizon, cut down to what the log can hold, and moments that lie denser towards now."""
-    end = int(times[-2 - len(times) // 500])  # short of any stray date
+    end = int(times[-1])
     length = max(1, min(horizon, end - int(times[len(times) * 2 // 3])))
     last = int(times.searchsorted(end - length // 2, "right")) - 1
     return length, times[(last * (1 - CUT_SHARE * np.linspace(1, 0, CUTS) ** 2)).astype(int)]

@@ -18,6 +18,7 @@ from nextwave.kernels import in_chunks
 from nextwave.traces.log import Log
 from nextwave.traces.ranking import Ask, Ranking, rising
 from nextwave.traces.rows import Rows
+from nextwave.traces.strays import main_end
 
 ASKERS_PER_CHUNK = 512
 NOBODY = np.empty(0, np.int32)
@@ -36,7 +37,9 @@ class Flow:
     """A side's blend is learned when it is first needed, from the log's first `size` adoptions."""
 
     def __init__(self, log: Log, horizon: int | None, size: int) -> None:
-        self.log, self.horizon, self.size = log, horizon, size
+        times = log.times[:size]  # of which late strays are left out
+        self.size = int(times.searchsorted(main_end(times, True), "right")) if len(times) else 0
+        self.log, self.horizon = log, horizon
         self.learned: dict[int, Learned] = {}
         self._desks = Desks(), Desks()
         self._index: TopicIndex | None = None

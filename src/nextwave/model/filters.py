@@ -40,11 +40,15 @@ def check_count(name: str, count: int) -> None:
         raise NextwaveError(f"{name} must be a whole number from 1 to {limits.K:,}.", name)
 
 
-def ask_for(log: Log, side: int, k: int, filters: Filters, keep_seen: bool = False) -> Ask:
-    """The question for the `k` best on `side`."""
+def check_options(k: int, filters: Filters) -> None:
     if stray := filters.keys() - Filters.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {stray.pop()!r}")
     check_count("k", k)
+
+
+def ask_for(log: Log, side: int, k: int, filters: Filters, keep_seen: bool = False) -> Ask:
+    """The question for the `k` best on `side`."""
+    check_options(k, filters)
     moment = moment_of(log, filters.get("at"))
     k = max(1, min(int(k), len(log.ids[side])))
     return Ask(moment, k, _allowed(log, side, moment, filters), bool(keep_seen))

@@ -13,6 +13,9 @@ _THINGS = (
 )
 _WHO_ELSE = "(account|profile|author|actor|email|session|anonymous|distinct|cookie|device)"
 _WHAT_ELSE = "(url|link|page|artist|album|repo|app|place|location|resource|object|variant|title)"
+_STOCK = (
+    "(qty|quantity)?(stock|instock|inventory|available|onhand)(level|count|qty|quantity)?"
+)
 
 # For each role, patterns from the surest to the least sure. The first that matches decides.
 USUAL = {
@@ -45,7 +48,7 @@ USUAL = {
         ".+(tags?|genres?|category|categories)|(tag|genre|category|topic)id",
     ),
     "title": ("title", f"{_THINGS}?(title|name)|headline", ".+title", f"{_THINGS}?description"),
-    "available": ("(is)?available", "availability|(is)?(instock|active|enabled)"),
+    "available": ("(is)?available", "availability|(is)?(instock|active|enabled)", _STOCK),
 }
 # In a table that describes items, a bare `id` is the item's. In a log it is the event's.
 OF_CATALOGUE = USUAL | {"item": (*USUAL["item"][:4], "id", *USUAL["item"][4:])}

@@ -35,7 +35,7 @@ def volume(log: Log, period: int, end: int) -> Volume:
     moments = -float(period) * np.arange(1 + min(TRIALS, max((end - start) // period - 1, 0)))
     lengths = SPANS * period
     lived = np.minimum(lengths, np.maximum(moments + (end - start), period / REACH))
-    guesses = [*(count(moments - lengths, lengths) * period / lived)]
+    guesses = [*(count(moments - lengths, lengths) * (period / lived))]
     for rhythm in () if log.clock.steps else RHYTHMS:
         lag = -(-period // rhythm) * rhythm
         if 2 * lag <= end - start:

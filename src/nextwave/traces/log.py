@@ -11,15 +11,12 @@ from nextwave.errors import NextwaveError
 from nextwave.events.catalogue import Catalogue
 from nextwave.events.clock import EVER, Clock
 from nextwave.events.ids import Ids
-from nextwave.kernels import in_chunks, kernel
+from nextwave.kernels import in_chunks
 from nextwave.traces.building import first_adoptions, packed, rows_of, time_order
 from nextwave.traces.growing import ADOPTIONS, CHANGES, TIMELINE, insert
 from nextwave.traces.rows import LENGTH, Moment, Rows, View, measure
+from nextwave.traces.strays import main_end
 
-# The newest events are strays if they come at less than this share of the pace before them,
-STRAY_PACE = 0.02
-STRAY_SHARE = 0.02  # are at most this share of the log,
-STRAY_STRETCH = 0.2  # and would stretch its newer half by this much. Less is only a pause.
 PERIOD_SHARE = 0.03
 
 
@@ -68,20 +65,21 @@ class Log:
     @property
     def start(self) -> int:
         """When the log's main activity begins."""
-        return -_main_end(-self.times[::-1]) if len(self) else 0
+        return -main_end(-self.times[::-1], False) if len(self) else 0
 
     def moment(self, at: int | None = None) -> Moment:
         """The log as it stood at a time; or all of it, as of the end of its main activity."""
         times = self.times
         if at is None:
-            return Moment(EVER, _main_end(times) if len(times) else 0, len(times))
+            return Moment(EVER, main_end(times, True) if len(times) else 0, len(times))
         return Moment(at, at, int(times.searchsorted(at)))
 
     def usual_period(self, moment: Moment) -> int:
         """A round period that holds a fair share of the log: the default horizon of a forecast."""
         times = self.times[: self.times.searchsorted(moment.end)]
-        newer_half = int(times[-1] - times[len(times) // 2]) if len(times) else 0
-        return self.clock.rounded(2 * PERIOD_SHARE * newer_half)
+        marks = times[np.arange(5, 11) * (len(times) - 1) // 10] if len(times) else np.zeros(2)
+        tenths = np.diff(marks)  # of the newer half. Their median passes over a long pause.
+        return self.clock.rounded(10 * PERIOD_SHARE * float(np.median(tenths) or tenths.mean()))
 
     def lengths(self, side: int, before: int = EVER) -> np.ndarray:
         """How many adoptions each user, or each item, had before a time."""
@@ -169,23 +167,3 @@ def at_least(array: np.ndarray, size: int) -> np.ndarray:
 def _check_size(events: int) -> None:
     if events > limits.ADOPTIONS:
         raise NextwaveError(f"A log holds at most {limits.ADOPTIONS:,} events. Drop the oldest.")
-
-
-@kernel
-def _main_end(times: np.ndarray) -> int:
-    """The last time that is no stray: there, adoptions lead a slow, steady pace by the most."""
-    last = len(times) - 1
-    tail = min(max(int(STRAY_SHARE * last), 2), last // 3)
-    middle, edge = (last - tail) // 2, last - tail
-    half = times[edge] - times[middle]
-    if not tail or not half:
-        return times[last]
-    near = max(edge - tail, middle)  # a log that thins out by degrees has a slow pace of its own
-    pace = STRAY_PACE / max(half / (edge - middle), (times[edge] - times[near]) / (edge - near))
-    end, lead, back = last, 0.0, 1
-    while back <= tail:
-        gain = pace * (times[last] - times[last - back]) - back
-        if gain > lead:
-            end, lead = last - back, gain
-        back += 1 + back // 8
-    return times[end if times[last] - times[end] > STRAY_STRETCH * half else last]
