@@ -87,7 +87,10 @@ class _Cache(FunctionCache):
         sources = sorted(_source_files(self._py_func) | {__file__, lanes.__file__})
         digest = hashlib.sha256(b"".join(Path(name).read_bytes() for name in sources))
         self._cache_file._source_stamp = digest.hexdigest()
-        if (found := super().load_overload(sig, target_context)) is None:
+        found = None  # numba's own method first imports its compiler, which takes half a second
+        with self._guard_against_spurious_io_errors():
+            found = self._load_overload(sig, target_context)
+        if found is None:
             _announce_compiling()
         return found
 

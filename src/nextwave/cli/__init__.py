@@ -4,6 +4,8 @@ Modules that declare commands import Polars, NumPy and numba only once a command
 `--help` is quick.
 """
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -56,6 +58,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         arguments = sys.argv[1:]
         # Unwind when told to stop, so that no draft or throwaway database stays behind.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        # Collecting garbage among the libraries' objects, at import and exit, slows a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         return app(arguments or ["--help"], "nextwave", standalone_mode=False) or 0

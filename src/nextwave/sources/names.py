@@ -13,9 +13,7 @@ _THINGS = (
 )
 _WHO_ELSE = "(account|profile|author|actor|email|session|anonymous|distinct|cookie|device)"
 _WHAT_ELSE = "(url|link|page|artist|album|repo|app|place|location|resource|object|variant|title)"
-_STOCK = (
-    "(qty|quantity)?(stock|instock|inventory|available|onhand)(level|count|qty|quantity)?"
-)
+_STOCK = "(qty|quantity)?(stock|instock|inventory|available|onhand)(level|count|qty|quantity)?"
 
 # For each role, patterns from the surest to the least sure. The first that matches decides.
 USUAL = {

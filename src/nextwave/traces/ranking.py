@@ -6,7 +6,7 @@ import numpy as np
 
 from nextwave.kernels import kernel, subkernel
 from nextwave.traces.log import Log
-from nextwave.traces.rows import START, Moment, Rows, trace
+from nextwave.traces.rows import START, Moment, Rows, measure, trace
 
 NONE = -1
 EVERYTHING = np.empty(0, np.bool_)
@@ -46,10 +46,12 @@ class Method(Protocol):
 
 def rising(log: Log, side: int, ask: Ask) -> np.ndarray:
     """The allowed states on `side` that have an adoption, those at the highest pace first."""
-    lengths = log.lengths(side, ask.moment.before)
-    states = np.flatnonzero(lengths * ask.allowed if len(ask.allowed) else lengths)
     spans, entries = log.views[side].askers
-    ends, counts = spans[states, START] + lengths[states], np.minimum(lengths[states], RISING_OVER)
+    states = np.flatnonzero(ask.allowed) if len(ask.allowed) else np.arange(len(log.ids[side]))
+    lengths = np.empty(len(states), np.int64)
+    measure(Rows(spans[states], entries), ask.moment.before, lengths)
+    states, lengths = states[lengths > 0], lengths[lengths > 0]
+    ends, counts = spans[states, START] + lengths, np.minimum(lengths, RISING_OVER)
     ages = (
         np.int64(2 * ask.moment.tick) - entries["tick"][ends - counts] - entries["tick"][ends - 1]
     )
