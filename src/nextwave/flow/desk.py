@@ -14,6 +14,7 @@ from nextwave.lanes import QUAD, WIDE, aligned
 
 MEMO_SLOTS = 1 << 17  # states whose rows and momentum a desk remembers
 MEMO_LINKS = 1 << 22
+MEMO_GROWTH = 16  # both grow up to this much, while all desks hold under a link per adoption
 RISING = 256
 OWN = 1024  # the asker's newest adoptions that kin are compared with
 SPARE_LINES = 1 << 15  # for what is rising, and for candidates that a question brings along
@@ -44,8 +45,9 @@ class Desk(NamedTuple):
     @classmethod
     def of(cls, scene: Scene) -> "Desk":
         (askers, answers, tags), reach = _sizes(scene), scene.plan.reach
-        slots = min(MEMO_SLOTS, 1 << answers.bit_length())
-        links = min(MEMO_LINKS, (answers + 1) * reach.row)
+        growth = int(np.clip(scene.plan.scales.ticks / (cores() * MEMO_LINKS), 1, MEMO_GROWTH))
+        slots = 1 << min(answers, growth * MEMO_SLOTS - 1).bit_length()
+        links = min(growth * MEMO_LINKS, (answers + 1) * reach.row)
         memo = Memo(
             np.array([0, -1, 0, 0, 0]),
             np.zeros((slots, 3), np.int64),

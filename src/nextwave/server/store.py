@@ -233,8 +233,11 @@ Add = Callable[[Transaction, Any], None]
 
 def _decoded(rows: pl.DataFrame, clock: Clock) -> pl.DataFrame:
     stored = rows.drop_in_place("time")
-    times = clock.decode(stored.fill_null(0).to_numpy(), TIME)
-    return rows.hstack([times.set(stored.is_null(), None) if stored.has_nulls() else times])
+    if stored.has_nulls():  # only then, since `fill_null` takes as long as a small commit
+        times = clock.decode(stored.fill_null(0).to_numpy(), TIME).set(stored.is_null(), None)
+    else:
+        times = clock.decode(stored.to_numpy(), TIME)
+    return rows.hstack([times])
 
 
 def _prepared(rows: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
