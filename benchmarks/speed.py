@@ -33,7 +33,7 @@ class Peer:
     def __init__(self, model) -> None:
         self.model = model
 
-    def fit(self, events: pl.DataFrame) -> "Peer":
+    def fit(self, events: pl.DataFrame) -> Peer:
         users, items = (events[c].to_numpy() for c in ("user_id", "item_id"))
         self.matrix = sp.csr_matrix((np.ones(len(users), "f4"), (users, items)))
         self.model.fit(self.matrix, show_progress=False)

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -20,8 +20,6 @@ from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
 
 from nextwave import lanes, progress
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A cast for kernels, which are compiled anew for each literal and each width of integer.
 int64 = cast(Callable[[Any], int], np.int64)
@@ -36,7 +34,7 @@ _OPTIONS: dict[str, Any] = {
 _INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable](function: Function) -> Function:
     """Compile `function` on its first call, and keep the result on disk."""
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable: run uncached
@@ -44,17 +42,17 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def subkernel(function: Function) -> Function:
+def subkernel[Function: Callable](function: Function) -> Function:
     """Compile `function` for kernels alone to call."""
     return cast(Function, numba.njit(**_INNER)(function))
 
 
-def step(function: Function) -> Function:
+def step[Function: Callable](function: Function) -> Function:
     """Like `subkernel`, for the body of a hot loop, where a call would cost more than the work."""
     return cast(Function, numba.njit(forceinline=True, **_INNER)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable](function: Function) -> Function:
     """Like `subkernel`, for a function that returns a slice, which only inlining allows here."""
     return cast(Function, numba.njit(inline="always")(function))
 

@@ -1,7 +1,7 @@
 """The command line.
 
-Modules that declare commands import Polars, NumPy and numba only once a command runs, so that
-`--help` is quick.
+Modules that declare commands import lazily whatever needs Polars, NumPy or numba, so that `--help`
+is quick.
 """
 
 import atexit
@@ -10,6 +10,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
+lazy from importlib import metadata
 
 import typer
 
@@ -46,8 +47,6 @@ def _start(
 ) -> None:
     """What people adopt next, and who adopts next, from user, item and time alone."""
     if version:
-        from importlib import metadata
-
         print("nextwave", metadata.version("nextwave"))
         raise typer.Exit
 

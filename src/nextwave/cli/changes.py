@@ -9,6 +9,8 @@ from typer import Argument, Option
 from nextwave.cli.options import LOG, Catalogue, Dask, Inputs, Method, Reading, Text, Texts
 from nextwave.cli.status import say, working
 from nextwave.errors import NextwaveError
+lazy from nextwave import server
+lazy from nextwave.cli import loading, remote, saving
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model that `fit` saved.")]
 Elsewhere = Annotated[
@@ -28,8 +30,6 @@ def fit(
     dask: Dask = None,
 ) -> None:
     """Learn from a log, and save the model for quick answers."""
-    from nextwave.cli import loading, remote, saving
-
     inputs = Inputs(log, catalogue, method, reading)
     saving.check(output, inputs.paths)
     with saving.locked(output) if output.exists() else nullcontext():
@@ -47,8 +47,6 @@ def update(
     output: Elsewhere = None,
 ) -> None:
     """Add events, titles or tags to a saved model."""
-    from nextwave.cli import loading, saving
-
     if log is None and not (catalogue.items or catalogue.tags):
         raise NextwaveError("There is nothing to add. Give a log, --items or --tags.")
     saving.check_change(model, output)
@@ -60,8 +58,6 @@ def update(
 
 def forget(model: Model, user: Gone = None, item: Gone = None, output: Elsewhere = None) -> None:
     """Remove users or items from a saved model, with all that it learned from them."""
-    from nextwave.cli import loading, saving
-
     if not (user or item):
         raise NextwaveError("There is nothing to forget. Give --user or --item.")
     saving.check_change(model, output)
@@ -81,9 +77,6 @@ def serve(
     horizon: Annotated[Text, Option(metavar="SPAN", help="Look this far ahead, say 7d.")] = None,
 ) -> None:
     """Answer over HTTP, take in events, and show the explorer."""
-    from nextwave import server
-    from nextwave.cli import loading
-
     described = loading.descriptions(catalogue, reading, log is not None)
     server.serve(
         None if log is None else loading.log(log, reading),  # unnamed, so the server can free it

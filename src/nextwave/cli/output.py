@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import polars as pl
 import polars.selectors as cs
+lazy from xlsxwriter import Workbook
 
 from nextwave import progress
 from nextwave.atomic import replacing
@@ -102,8 +103,6 @@ def _parquet(slices: Slices, draft: Path) -> int:
 
 
 def _workbook(slices: Slices, draft: Path) -> int:
-    from xlsxwriter import Workbook
-
     kept: list[pl.DataFrame] = []
     for rows in slices:
         kept.append(rows.with_columns(SECONDS, TEXT_IDS))

@@ -8,6 +8,8 @@ from typer import Option
 
 from nextwave.cli.options import At, Dask, Inputs, Output, Question, Seen, Texts, refuse
 from nextwave.cli.status import say
+lazy from nextwave.cli import answering, loading, remote, terminal
+lazy from nextwave.events.clock import length
 
 Askers = Annotated[Texts, Option(metavar="ID", help="Ask about this one, not all. Repeatable.")]
 Guest = Annotated[Texts, Option(metavar="ID", help="A guest's item, oldest first. Repeatable.")]
@@ -23,8 +25,6 @@ def recommend(
     dask: Dask = None,
 ) -> None:
     """What will each user, or a guest, adopt next?"""
-    from nextwave.cli import answering, loading, remote
-
     if (adopted := loading.ids(item, history)) is not None:
         refuse({"user": user, "dask": dask}, "with a guest's --item or --history")
         model, options = answering.prepare(question, "item", history)
@@ -40,8 +40,6 @@ def audience(
     question: Question, item: Askers = None, seen: Seen = False, dask: Dask = None
 ) -> None:
     """Who will adopt each item next?"""
-    from nextwave.cli import answering, remote
-
     if dask:
         remote.answer(dask, question, "audience", of=item, seen=seen)
     else:
@@ -50,8 +48,6 @@ def audience(
 
 def next_items(question: Question, item: Askers = None) -> None:
     """What do people adopt after each item, and how soon?"""
-    from nextwave.cli import answering
-
     _refuse_horizon(question)
     answering.each(question, "next_items", ("item", "item"), item)
 
@@ -66,9 +62,6 @@ def trending(
 
     score: the new adopters expected within --horizon. low, high: its 80% interval.
     """
-    from nextwave.cli import answering, terminal
-    from nextwave.events.clock import length
-
     # Here the horizon belongs to the question, so a saved model takes one too.
     inputs, horizon = question.inputs, question.inputs.method.horizon
     inputs = replace(inputs, method=replace(inputs.method, horizon=None))
@@ -82,8 +75,6 @@ def trending(
 
 def leaders(question: Question) -> None:
     """Whom do others follow, overall or within a --tag?"""
-    from nextwave.cli import answering
-
     _refuse_horizon(question)
     model, options = answering.prepare(question, "user")
     answering.once(lambda: model.leaders(**options), question.output)
@@ -97,8 +88,6 @@ def explain(
     output: Output = None,
 ) -> None:
     """Why this item for this user?"""
-    from nextwave.cli import answering, loading
-
     moment = loading.moment(at, inputs.reading)
     model = answering.model_for(loading.beside_at(inputs, at), output)
     loading.warn_of_unknown(model, "user", [user], moment)

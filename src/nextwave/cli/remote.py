@@ -9,6 +9,7 @@ from nextwave.cli.options import Inputs, Question, refuse
 from nextwave.cli.status import say, working
 from nextwave.errors import NextwaveError
 from nextwave.sources.options import row_count
+lazy from nextwave import cluster
 
 
 def fit(address: str, inputs: Inputs, path: Path) -> int:
@@ -27,8 +28,6 @@ def answer(address: str, question: Question, name: str, **more: Any) -> None:
 
 
 def _run(name: str, address: str, source: str, target: Path, options: dict[str, Any]) -> int:
-    from nextwave import cluster
-
     # When a scheduler dies, Dask logs pages of tracebacks before the one error that matters.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with working("Working on the cluster"):

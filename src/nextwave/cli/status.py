@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING
+
+lazy from rich import progress as bars
+lazy from rich.console import Console
+lazy from rich.text import Text
 
 from nextwave import progress
-
-if TYPE_CHECKING:
-    from rich.console import Console
 
 # Characters that a terminal obeys instead of showing: controls, and changes of direction.
 _OBEYED = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -27,15 +27,11 @@ def inert(text: str) -> str:
 
 
 @cache
-def console() -> "Console":
-    from rich.console import Console
-
+def console() -> Console:
     return Console(stderr=True)
 
 
 def say(message: str, label: str = "", style: str = "") -> None:
-    from rich.text import Text
-
     lines = "\n".join(map(inert, _PYTHON_SPELLING.sub(r"\1", message).split("\n")))
     text = Text.assemble((label, style), (lines, "" if label else style))
     console().print(text, soft_wrap=not console().is_terminal)  # in a file, a message is a line
@@ -66,8 +62,6 @@ def working(task: str, done: int = 0, total: int | None = None) -> Iterator[None
     if not console().is_terminal:
         yield
         return
-    from rich import progress as bars
-
     name = bars.TextColumn("{task.description}", markup=False)
     columns = bars.SpinnerColumn(), name, bars.BarColumn(), bars.TaskProgressColumn()
     with bars.Progress(*columns, console=console(), transient=True, redirect_stdout=False) as shown:

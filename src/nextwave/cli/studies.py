@@ -18,6 +18,8 @@ from nextwave.cli.options import (
     refuse,
 )
 from nextwave.cli.status import say, working
+lazy from nextwave import inspection, simulation
+lazy from nextwave.cli import loading, marking, portrait, terminal, tour
 
 
 def demo(
@@ -33,9 +35,6 @@ def demo(
     ] = None,
 ) -> None:
     """See the answers on a simulated bookmarking log."""
-    from nextwave import simulation
-    from nextwave.cli import terminal, tour
-
     refuse({"port": port is not None and not serve}, "without --serve")
     log = simulation.demo()
     users, items = (log.events[column].n_unique() for column in ("user_id", "item_id"))
@@ -51,9 +50,6 @@ def demo(
 
 def inspect(source: Source, reading: Reading) -> None:
     """Check how a log is read, and see its size, oddities and pace."""
-    from nextwave import inspection
-    from nextwave.cli import loading, portrait
-
     if loading.saved(source):
         model = loading.model(Inputs(source, Catalogue(), Method(), reading))
         say(f"A saved model of the method '{model.settings.method}'. It keeps no repeats.")
@@ -88,8 +84,6 @@ def evaluate(
     ] = None,
 ) -> None:
     """Measure the gain over popularity on your own log."""
-    from nextwave.cli import marking
-
     chosen = {"question": question, "methods": methods, "cut": cut}
     if paper:
         refuse(chosen, "with --paper, whose experiment is fixed")

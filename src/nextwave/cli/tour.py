@@ -17,6 +17,7 @@ from nextwave.errors import NextwaveError
 from nextwave.model.recommender import Recommender
 from nextwave.simulation import Demo
 from nextwave.sources import read_items
+lazy from nextwave import server
 
 K = 5
 CURVE_DAYS = 14
@@ -39,8 +40,6 @@ def save(demo: Demo, folder: Path) -> None:
 
 
 def serve(demo: Demo, port: int | None) -> None:
-    from nextwave import server
-
     def on_ready(url: str) -> None:
         changes.announce(url)
         # A text browser would wait here for a server that answers only once this returns.

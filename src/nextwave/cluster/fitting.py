@@ -33,7 +33,7 @@ class Recipe:
     @classmethod
     def of(
         cls, tags: Any, items: Any, horizon: Duration | None, reading: Mapping[str, Any] | None
-    ) -> "Recipe":
+    ) -> Recipe:
         tags = None if tags is None else read_tags(tags)
         items = None if items is None else read_items(items)
         return cls(tags, items, Settings.of(horizon).horizon, dict(reading or {}) or None)

@@ -36,7 +36,7 @@ class Question:
     filters: Filters
 
     @classmethod
-    def of(cls, side: int, ids: Any, k: int, seen: bool, filters: Filters) -> "Question":
+    def of(cls, side: int, ids: Any, k: int, seen: bool, filters: Filters) -> Question:
         """Checked before any work, and with lists for iterators, which could not travel."""
         check_options(k, filters)
         for name in ("only", "exclude"):

@@ -17,6 +17,7 @@ from nextwave.model.filters import check_count
 from nextwave.model.settings import Settings
 from nextwave.sources import read_events, read_tags
 from nextwave.traces.log import Adoptions, Log
+lazy from nextwave.paper import Paper  # SciPy is slow to import
 
 CHAINS = {"user_chain": "user", "item_chain": "item", "both": "both"}
 TOPICS = 5
@@ -82,8 +83,6 @@ def _within(whole: Trial, items: pl.Series, catalogue: Catalogue) -> Trial:
 
 def _row(trials: list[Trial], horizon: int) -> dict[str, Any]:
     """Means over trials. Lists are not topped up, so the figures are the chains' alone."""
-    from nextwave.paper import Paper  # SciPy is slow to import, and only this needs it
-
     marks: dict[str, list[np.ndarray]] = {name: [] for name in CHAINS}
     for trial in trials:
         both = Paper(trial.log, horizon, "both", None, Settings.tag_weight, Settings.tag_similarity)

@@ -28,7 +28,7 @@ class Evaluation(pl.DataFrame):
     def _repr_html_(self, **options: Any) -> str:
         try:
             return _section(self, "Evaluation")
-        except (LookupError, TypeError, ValueError):  # columns or rows were taken away or changed
+        except LookupError, TypeError, ValueError:  # columns or rows were taken away or changed
             return super()._repr_html_(**options)
 
 

@@ -35,7 +35,7 @@ class Trial:
     wanted: np.ndarray  # their later adoptions, each as row * answers + answer
 
     @classmethod
-    def of(cls, log: Log, side: int, k: int, cut: int, end: int | None = None) -> "Trial":
+    def of(cls, log: Log, side: int, k: int, cut: int, end: int | None = None) -> Trial:
         view, size = log.views[side], len(log.ids[1 - side])
         later = slice(log.moment(cut).tick, log.moment(end).tick)
         asked, answered = view.asked[later], view.answered[later]

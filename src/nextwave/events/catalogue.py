@@ -22,13 +22,13 @@ class Catalogue:
     items: pl.DataFrame = field(default_factory=ITEM_SCHEMA.to_frame)
     tags: pl.DataFrame = field(default_factory=TAG_SCHEMA.to_frame)  # undated tags have -EVER
 
-    def with_items(self, items: pl.DataFrame) -> "Catalogue":
+    def with_items(self, items: pl.DataFrame) -> Catalogue:
         """Add rows as `read_items` gives them. A missing value keeps the one from before."""
         rows = pl.concat([self.items, items.cast({ITEM: pl.String})], how="diagonal_relaxed")
         newest = pl.col(TITLE, AVAILABLE).drop_nulls().last()
         return replace(self, items=rows.group_by(ITEM).agg(newest).sort(ITEM))
 
-    def with_tags(self, tags: pl.DataFrame, clock: Clock) -> "Catalogue":
+    def with_tags(self, tags: pl.DataFrame, clock: Clock) -> Catalogue:
         """Add rows as `read_tags` gives them. A tag counts from when it was first given."""
         times = np.full(len(tags), -EVER)
         if TIME in tags.columns:
@@ -37,7 +37,7 @@ class Catalogue:
         merged = pl.concat([self.tags, rows]).group_by(ITEM, TAG).min()
         return replace(self, tags=merged.sort(ITEM, TIME, TAG))
 
-    def without(self, items: list[Id]) -> "Catalogue":
+    def without(self, items: list[Id]) -> Catalogue:
         kept = ~pl.col(ITEM).is_in([str(item) for item in items])
         return Catalogue(self.items.filter(kept), self.tags.filter(kept))
 

@@ -66,7 +66,7 @@ def _seconds(text: str, field: str) -> float:
 def _number(value: object) -> float | None:
     try:
         return float(value) if isinstance(value, Real | str) else None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 
@@ -77,7 +77,7 @@ class Clock:
     steps: bool = False
 
     @classmethod
-    def of(cls, column: pl.Series) -> "Clock":
+    def of(cls, column: pl.Series) -> Clock:
         return cls(steps=column.dtype.is_numeric())
 
     def encode(self, column: pl.Series) -> np.ndarray:

@@ -58,7 +58,7 @@ class Ids:
         self._size = len(values)
 
     @classmethod
-    def coding(cls, column: pl.Series, times: np.ndarray) -> tuple["Ids", np.ndarray]:
+    def coding(cls, column: pl.Series, times: np.ndarray) -> tuple[Ids, np.ndarray]:
         """The ids in a column of events, and the column as codes."""
         bounds = column.min(), column.max()
         if all(isinstance(id_, int) and 0 <= id_ <= 2 * len(column) for id_ in bounds):

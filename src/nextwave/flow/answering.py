@@ -29,7 +29,7 @@ class Sheet(NamedTuple):
     layers: Layers
 
     @classmethod
-    def of(cls, candidates: int) -> "Sheet":
+    def of(cls, candidates: int) -> Sheet:
         rows = candidates + -candidates % BLOCK
         return cls(np.empty(candidates, np.int32), aligned(rows, SIGNALS), Layers.of(rows))
 

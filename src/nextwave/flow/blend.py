@@ -20,7 +20,7 @@ class Blend(NamedTuple):
     last: np.ndarray
 
     @classmethod
-    def of(cls, weights: np.ndarray) -> "Blend":
+    def of(cls, weights: np.ndarray) -> Blend:
         flat = aligned(1, len(weights))[0]
         flat[:] = weights
         first, second, last = np.split(flat, [-(FIRST + 1) * SECOND, -SECOND])
@@ -35,7 +35,7 @@ class Layers(NamedTuple):
     scores: np.ndarray
 
     @classmethod
-    def of(cls, rows: int) -> "Layers":
+    def of(cls, rows: int) -> Layers:
         return cls(aligned(rows, FIRST), aligned(rows, SECOND), np.zeros(rows, np.float32))
 
 

@@ -22,7 +22,7 @@ class Board(NamedTuple):
     buckets: np.ndarray
 
     @classmethod
-    def of(cls, states: int, lines: int, width: int) -> "Board":
+    def of(cls, states: int, lines: int, width: int) -> Board:
         lines = min(lines, states) + 2
         line_of, own, picked, buckets = (
             np.zeros(size, np.uint32) for size in (states, lines, lines, BUCKETS)

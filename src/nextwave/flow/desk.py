@@ -43,7 +43,7 @@ class Desk(NamedTuple):
     memo: Memo
 
     @classmethod
-    def of(cls, scene: Scene) -> "Desk":
+    def of(cls, scene: Scene) -> Desk:
         (askers, answers, tags), reach = _sizes(scene), scene.plan.reach
         growth = int(np.clip(scene.plan.scales.ticks / (cores() * MEMO_LINKS), 1, MEMO_GROWTH))
         slots = 1 << min(answers, growth * MEMO_SLOTS - 1).bit_length()

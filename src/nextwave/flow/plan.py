@@ -60,7 +60,7 @@ class Scales(NamedTuple):
     life: float  # the usual age of an answer that is adopted, as a share of the log
 
     @classmethod
-    def of(cls, view: View, size: int) -> "Scales":
+    def of(cls, view: View, size: int) -> Scales:
         """The scales of the first `size` adoptions."""
         events = np.arange(size // 2, size, 1 + size // (2 * SAMPLE))
         delays = np.zeros(len(events))
@@ -84,7 +84,7 @@ class Plan(NamedTuple):
     scales: Scales
 
     @classmethod
-    def of(cls, side: int, horizon: int | None, scales: Scales) -> "Plan":
+    def of(cls, side: int, horizon: int | None, scales: Scales) -> Plan:
         share = np.interp(scales.ticks, *NARROWING_BY_SIZE)
         share *= np.interp(scales.life, *NARROWING_BY_LIFE)
         pairs = zip(*REACHES[side, horizon is not None])

@@ -14,6 +14,7 @@ from nextwave.flow.method import Flow
 from nextwave.model.settings import Settings
 from nextwave.traces.log import Adoptions, Log
 from nextwave.traces.ranking import Method
+lazy from nextwave.paper import Paper  # SciPy is slow to import
 
 # Everything is fitted anew once the log has grown by this factor. That costs a constant per
 # event, and falls at counts that the calls alone decide.
@@ -28,19 +29,17 @@ class Fitted:
     size: int  # of the log when it was fitted
 
     @classmethod
-    def on(cls, settings: Settings, log: Log, size: int | None = None) -> "Fitted":
+    def on(cls, settings: Settings, log: Log, size: int | None = None) -> Fitted:
         size, horizon = len(log) if size is None else size, None
         if settings.horizon and size:
             horizon = log.clock.duration(settings.horizon)
         if settings.method == "flow":
             return cls(settings, log, Flow(log, horizon, size), size)
-        from nextwave.paper import Paper  # SciPy is slow to import, and only this needs it
-
         extensions = settings.topic, settings.tag_weight, settings.tag_similarity
         return cls(settings, log, Paper(log, horizon, settings.chains, *extensions), size)
 
     @classmethod
-    def of(cls, settings: Settings, events: pl.DataFrame, catalogue: Catalogue) -> "Fitted":
+    def of(cls, settings: Settings, events: pl.DataFrame, catalogue: Catalogue) -> Fitted:
         log = Log.of(events)
         log.describe(catalogue)
         return cls.on(settings, log)
@@ -55,7 +54,7 @@ class Fitted:
     def outgrown(self) -> bool:
         return len(self.log) > REFRESH_GROWTH * self.size
 
-    def refitted(self, users: list[Id], items: list[Id]) -> "Fitted":
+    def refitted(self, users: list[Id], items: list[Id]) -> Fitted:
         """A fresh fit on all but these users and items, as ready to answer as this one."""
         log, adoptions = self.log, self.log.adoptions()
         gone = log.ids[USERS].find(users), log.ids[ITEMS].find(items)

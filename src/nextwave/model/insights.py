@@ -1,6 +1,6 @@
 """The questions about a log as a whole."""
 
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -13,9 +13,7 @@ from nextwave.model.fitted import Fitted
 from nextwave.model.settings import check_choice
 from nextwave.spread.forecast import forecast
 from nextwave.spread.leaders import leadership
-
-if TYPE_CHECKING:  # SciPy is slow to import
-    from nextwave.paper import Paper
+lazy from nextwave.paper import Paper
 
 
 def trending(
@@ -27,7 +25,7 @@ def trending(
     horizon = fitted.settings.horizon if horizon is None else horizon
     period = None if horizon is None else log.clock.duration(horizon)
     if fitted.settings.method == "paper" and by == "adopters":
-        scores = cast("Paper", fitted.method).spread(period, ask.moment)
+        scores = cast(Paper, fitted.method).spread(period, ask.moment)
         return best(log, ITEMS, scores, ask, score=scores)
     found = forecast(fitted.flow.log, period or log.usual_period(ask.moment), ask.moment)
     order = found.score if by == "adopters" else found.growth

@@ -21,7 +21,7 @@ class Settings:
     tag_similarity: float = 0.25
 
     @classmethod
-    def of(cls, horizon: Duration | None, **rest: Any) -> "Settings":
+    def of(cls, horizon: Duration | None, **rest: Any) -> Settings:
         return cls(horizon=None if horizon is None else length(horizon), **rest)
 
     def __post_init__(self) -> None:

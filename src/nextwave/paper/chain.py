@@ -32,7 +32,7 @@ class Likeness(NamedTuple):
     similarity: float
 
     @classmethod
-    def none(cls, states: int) -> "Likeness":
+    def none(cls, states: int) -> Likeness:
         return cls(np.zeros(states + 1, np.int64), np.empty(0, np.int64), 1.0, 1.0)
 
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,8 +16,6 @@ from nextwave.paper.snapshot import Snapshot, Walk
 from nextwave.traces.log import Log
 from nextwave.traces.ranking import Ask, Ranking
 from nextwave.traces.rows import Moment
-
-Part = TypeVar("Part")
 
 SIDES_OF = {"user": (USERS,), "item": (ITEMS,), "both": (USERS, ITEMS)}
 CACHED_PARTS = 6  # a snapshot and both its chains, for two moments
@@ -33,7 +31,7 @@ class _Cache:
         self._lock, self._version = threading.Lock(), -1
         self._parts: dict[tuple, Any] = {}
 
-    def get(self, version: int, key: tuple, build: Callable[[], Part]) -> Part:
+    def get[Part](self, version: int, key: tuple, build: Callable[[], Part]) -> Part:
         with self._lock:
             if version != self._version:
                 self._version, self._parts = version, {}

@@ -66,7 +66,7 @@ def engine_for(db: str) -> sa.Engine:
     """An engine for a PostgreSQL URL, a SQLite URL or the path of a SQLite file."""
     try:
         url = sa.make_url(db) if "://" in db else sa.URL.create("sqlite", database=db)
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         url = sa.URL.create("unreadable")
     if (
         url.get_backend_name() in ("postgres", "postgresql")

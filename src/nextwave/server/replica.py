@@ -14,7 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 from nextwave import limits
 from nextwave.events.clock import Duration
@@ -30,7 +30,6 @@ BACKLOG = 10 * limits.BATCH  # changes; more are fitted afresh, as an update wou
 SLOW_QUESTIONS = 4  # at once; each may need memory in proportion to the log
 
 logger = logging.getLogger("nextwave")
-Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ class Replica:
     def connected(self) -> bool:
         return not self._failing and not self.silent
 
-    def slowly(self, ask: Callable[[], Answer]) -> Future[Answer]:
+    def slowly[Answer](self, ask: Callable[[], Answer]) -> Future[Answer]:
         """Ask, on another thread, a question that may take long."""
         return self._askers.submit(self._slow.reading()(ask))
 
@@ -116,7 +115,7 @@ class Replica:
     def _commit(self, writes: list[Write]) -> None:
         self._calling = time.monotonic()
         try:
-            table = writes[0].table([row for write in writes for row in write.rows])
+            table = writes[0].table([*write.rows for write in writes])
             with self.store.writing() as transaction:
                 writes[0].apply(transaction, table)
             self._commits.append(_Commit(writes, transaction.head, transaction.erased))
@@ -134,7 +133,7 @@ class Replica:
                 trace = not isinstance(error, Unavailable)
                 logger.warning("%s. Questions are still answered.", error, exc_info=trace)
             self._failing = True
-            for write in (write for commit in commits for write in commit.writes):
+            for write in (*commit.writes for commit in commits):
                 write.done.set_exception(error)
         else:
             if self._failing:

@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable
 from datetime import timedelta
 from decimal import Decimal
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import numpy as np
 import polars as pl
 from pydantic import BeforeValidator, Field, StrictBool, WithJsonSchema
-from typing_extensions import TypedDict
 
 from nextwave import limits
 from nextwave.columns import AVAILABLE, ITEM, TAG, TIME, TITLE, USER

@@ -21,7 +21,7 @@ class Settings:
     @classmethod
     def of(
         cls, db: str | None, host: str | None, port: int | None, horizon: Duration | None
-    ) -> "Settings":
+    ) -> Settings:
         number = str(_variable("PORT") or 8000 if port is None else port)
         if not (number.isdecimal() and int(number) <= 65_535):
             raise NextwaveError(f"The port must be from 0 to 65535, not {number!r}.", "port")

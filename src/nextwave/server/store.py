@@ -72,7 +72,7 @@ class Store:
         self._engine.dispose()
 
     @contextmanager
-    def writing(self) -> Iterator["Transaction"]:
+    def writing(self) -> Iterator[Transaction]:
         """All that is written inside is committed at the end, or none of it."""
         with self._connected() as db:
             transaction = Transaction(db, *db.execute(_LOCK).one())
@@ -193,7 +193,7 @@ class Transaction:
                 self.db.execute(table.delete().where(table.c[ids.name].in_(gone)))
         self.erased = True
 
-    def add_file(self, key: np.ndarray, rows: pl.DataFrame, add: "Add") -> None:
+    def add_file(self, key: np.ndarray, rows: pl.DataFrame, add: Add) -> None:
         """A file that was imported before is skipped, so that it undoes no later change."""
         if self.db.scalar(sa.select(imports.c.key).where(imports.c.key == key.item())) is not None:
             return

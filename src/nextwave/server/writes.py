@@ -5,13 +5,12 @@ import json
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 import polars as pl
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import ConfigDict, Field, TypeAdapter
-from typing_extensions import TypedDict
 
 from nextwave import limits
 from nextwave.columns import ITEM, USER
@@ -83,7 +82,7 @@ async def _committed(replica: Replica, write: Write) -> Accepted:
             while not done.done() and not replica.silent:
                 await asyncio.wait([done], timeout=POLL)
             await asyncio.wait_for(done, 0)
-    except (TimeoutError, Unavailable):
+    except TimeoutError, Unavailable:
         message = "The database did not confirm the write. Send it again; a repeat is harmless."
         raise HTTPException(503, (message, None), {"Retry-After": "1"}) from None
     return {"accepted": len(write.rows)}

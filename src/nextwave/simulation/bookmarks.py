@@ -42,7 +42,7 @@ class Page:
     born: float  # in days; some pages are older than the log
     quality: float
     peak: float | None = None  # only a fad has one
-    sequel: "Page | None" = None
+    sequel: Page | None = None
 
     def appeal(self, day: int, topic: str) -> float:
         """Its pull on someone browsing a topic. A fad pulls whatever the topic."""
@@ -57,7 +57,7 @@ class Page:
 class Person:
     handle: str
     topics: list[str]
-    leader: "Person | None"  # a trend-setter has none
+    leader: Person | None  # a trend-setter has none
     saved: dict[Page, int] = field(default_factory=dict)  # oldest first, with the second
 
 

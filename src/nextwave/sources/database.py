@@ -50,7 +50,7 @@ def _url(address: str | Path) -> sa.URL:
         return sa.URL.create("sqlite", database=str(address))
     try:
         url = sa.make_url(re.sub("^postgres(ql)?://", "postgresql+psycopg://", address))
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         url = None
     # After a bare @ or / in a password, the rest of it would be shown as the host or the database.
     if url is None or (url.host and "@" in f"{url.host}{url.database}"):

@@ -20,6 +20,7 @@ from nextwave.sources.documents import JSON_START, read_json
 from nextwave.sources.options import Options, asking, first_line, listing, quoted
 from nextwave.sources.table import Table
 from nextwave.sources.workbook import read_workbook
+lazy from nextwave.sources.database import read_database
 
 _PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 _PACKED |= {b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)}
@@ -33,8 +34,6 @@ def read_file(path: Path, options: Options) -> Table:
             if path.is_file() and stream.peek().startswith(b"PAR1"):
                 return Table(pl.scan_parquet(path, glob=False, hive_partitioning=False))
             if path.is_file() and stream.peek().startswith(b"SQLite format 3"):
-                from nextwave.sources.database import read_database
-
                 return read_database(path, options)
             return read_stream(stream, options)
     except OSError as error:

@@ -15,6 +15,7 @@ from nextwave.sources.memory import from_memory
 from nextwave.sources.options import Options, asking
 from nextwave.sources.parts import Part, check_alike, parts_at, stacked
 from nextwave.sources.table import Table
+lazy from nextwave.sources.database import read_database
 
 _URL = re.compile(r"([a-z][\w+]+):/", re.I)  # two letters or more, unlike a Windows drive
 _REMOTE = {"http", "https", "ftp", "file", "s3", "gs", "az", "abfs", "hdfs", "hf"}
@@ -44,8 +45,6 @@ def _named(source: str | os.PathLike, options: Options) -> Table:
     if url := _URL.match(name):
         if url[1].lower() in _REMOTE:
             raise NextwaveError("nextwave reads local files. Download this one, and give its path.")
-        from nextwave.sources.database import read_database
-
         return read_database(name, options)
     parts = parts_at(name)
     if len(parts) == 1 and not parts[0].fixed:

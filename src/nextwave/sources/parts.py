@@ -36,7 +36,7 @@ def parts_at(place: str | os.PathLike) -> list[Part]:
     else:
         matches = sorted(map(Path, glob.glob(str(root), recursive=True)))  # noqa: PTH207
     parts = []
-    for file in dict.fromkeys(file for match in matches for file in _files_in(match)):
+    for file in dict.fromkeys([*_files_in(match) for match in matches]):
         folders = (name.partition("=") for name in file.parent.parts if name not in root.parts)
         fixed = {column: unquote(value) for column, _, value in folders if value}
         parts.append(Part(file.absolute(), str(file), fixed))

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import polars as pl
+lazy import fastexcel
 
 from nextwave.errors import NextwaveError
 from nextwave.sources.header import HEAD_ROWS, find_header
@@ -26,8 +27,6 @@ def read_workbook(data: bytes, options: Options) -> Table:
 
 def _sheets(data: bytes, wanted: str | int | None) -> dict[str, pl.DataFrame]:
     """Every cell as text, so that a column of both numbers and words loses neither."""
-    import fastexcel
-
     try:
         book = fastexcel.read_excel(data)
         names = book.sheet_names

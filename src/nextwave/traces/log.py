@@ -36,7 +36,7 @@ class Log:
         self._set(view)
 
     @classmethod
-    def of(cls, events: pl.DataFrame) -> "Log":
+    def of(cls, events: pl.DataFrame) -> Log:
         """The log of events as `read_events` gives them."""
         _check_size(len(events))
         clock = Clock.of(events[TIME])

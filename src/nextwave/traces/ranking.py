@@ -27,10 +27,10 @@ class Ranking(NamedTuple):
     scores: np.ndarray  # float64
 
     @classmethod
-    def empty(cls, askers: int, k: int) -> "Ranking":
+    def empty(cls, askers: int, k: int) -> Ranking:
         return cls(np.full((askers, k), NONE, np.int32), np.zeros((askers, k)))
 
-    def rows(self, start: int, stop: int) -> "Ranking":
+    def rows(self, start: int, stop: int) -> Ranking:
         return Ranking(self.answers[start:stop], self.scores[start:stop])
 
 
