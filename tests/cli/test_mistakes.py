@@ -1,10 +1,9 @@
 import errno
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-
-import nextwave
 
 
 @pytest.mark.parametrize(
@@ -48,12 +47,15 @@ def test_a_truncated_model_is_called_damaged(run, saved):
     run(f"recommend {saved}").refused("damaged")
 
 
-def test_a_missing_extra_is_named(run, monkeypatch):
-    for name in [name for name in sys.modules if name.startswith("nextwave.server")]:
-        monkeypatch.delitem(sys.modules, name)
-    monkeypatch.delattr(nextwave, "server", raising=False)
-    monkeypatch.setitem(sys.modules, "uvicorn", None)
-    run("serve").refused("[server]")
+@pytest.mark.parametrize(
+    ("missing", "line", "extra"),
+    [("uvicorn", "serve --port 0", "server"), ("dask", "fit log -o model --dask local", "dask")],
+)
+def test_a_missing_extra_is_named(missing, line, extra):
+    code = f"import sys, nextwave.cli; sys.modules[{missing!r}] = None; exit(nextwave.cli.main())"
+    command = [sys.executable, "-c", code, *line.split()]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert ended.returncode and f"[{extra}]" in ended.stderr and "Traceback" not in ended.stderr
 
 
 def test_a_full_disk_is_named(run, saved, monkeypatch):
