@@ -113,14 +113,14 @@ class Ids:
     def decode(self, codes: np.ndarray, name: str = "") -> pl.Series:
         if len(codes) > self._size:
             return self.all(name).gather(codes)
-        return self._series(name, self._values[codes])
+        return self._series(name, self._values.take(codes))
 
     def all(self, name: str = "") -> pl.Series:
         return self._series(name, self._values[: self._size].copy())
 
     def echo(self, ids: Sequence[Id], codes: np.ndarray, name: str) -> pl.Series:
         """The ids that were asked about, spelled as in the log. Unknown ones stay as given."""
-        if UNKNOWN not in codes:
+        if UNKNOWN not in codes.tolist():
             return self.decode(codes, name)
         spelled = [id_ if c == UNKNOWN else self._values[c] for id_, c in zip(ids, codes)]
         text = pl.Series(name, map(str, spelled), pl.String)

@@ -116,13 +116,13 @@ def _filled(
     log: Log, side: int, ranking: Ranking, histories: Rows, askers: np.ndarray, ask: Ask
 ) -> tuple[np.ndarray, list[pl.Series]]:
     """The rows and columns of a ranking over `side`, topped up with what is rising."""
-    if (ranking.answers[:, -1] == NONE).any():
+    if NONE in ranking.answers[:, -1].tolist():
         taken_by = np.full(len(log.ids[side]), NONE, np.int32)
         top_up(ranking, histories, askers, rising(log, side, ask), ask, taken_by)
     rows, answers, scores, ranks = _flat(ranking)
     strangers = np.empty(len(askers), np.bool_)
     mark_strangers(histories, askers, ask.moment.before, strangers)
-    fallback = strangers[rows] | (scores == 0)
+    fallback = strangers.take(rows) | (scores == 0)
     return rows, [
         log.ids[side].decode(answers, ID_OF_SIDE[side]),
         pl.Series("score", scores),
