@@ -16,15 +16,16 @@ import accuracy
 
 from nextwave.flow import learning
 from nextwave.flow.blend import Blend
-from nextwave.flow.signals import ADOPTERS, ASKER, CHAIN, HABITS, KIN, MOMENTUM, SIGNALS, TOPIC
+from nextwave.flow.signals import ADOPTERS, ASKER, CHAIN, CROWD, HABITS, KIN, MOMENTUM, TOPIC
 
 GROUPS = {
     "chain": slice(CHAIN, KIN),
     "kin": slice(KIN, ADOPTERS),
     "adopters": slice(ADOPTERS, MOMENTUM),
     "momentum": slice(MOMENTUM, HABITS),
-    "habits": slice(HABITS, TOPIC),
-    "asker": slice(ASKER, SIGNALS),
+    "habits": slice(HABITS, CROWD),
+    "crowd": slice(CROWD, TOPIC),
+    "asker": slice(ASKER, None),
 }
 PARTS = [*GROUPS, "fitting"]
 
@@ -38,9 +39,9 @@ def without(part):
     whole = learning.lessons_for
 
     def lessons_for(*arguments):
-        lessons, luck = whole(*arguments)
+        lessons, asked = whole(*arguments)
         lessons.signals[..., GROUPS[part]] = 0
-        return lessons, luck
+        return lessons, asked
 
     priors = {name: blend.weights for name, blend in blends.items()}
     return patch.multiple(learning, priors=lambda: priors, lessons_for=lessons_for)

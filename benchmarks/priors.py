@@ -48,9 +48,9 @@ def lessons_of(log, side, horizon, count):
     flow = Flow(log, horizon, len(log))
     plan = flow.plan(side)
     scene = flow.scene(plan._replace(reach=plan.reach._replace(questions=count, taught=96)))
-    lessons, luck = learning.lessons_for(scene, len(log), horizon, Desks())
+    lessons, asked = learning.lessons_for(scene, len(log), horizon, Desks())
     useful = np.flatnonzero((lessons.worth > 0).any(1))
-    kept = useful[np.argsort(luck[useful])[: LESSONS // (1 if horizon is None else 2)]]
+    kept = useful[np.argsort(asked.luck[useful])[: LESSONS // (1 if horizon is None else 2)]]
     return lessons.signals[kept], lessons.worth[kept]
 
 

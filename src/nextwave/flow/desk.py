@@ -54,7 +54,7 @@ class Desk(NamedTuple):
             np.zeros(links, np.uint32),
             aligned(links, QUAD),
             np.zeros(slots, np.int64),
-            aligned(slots, WIDE + QUAD),
+            aligned(slots, WIDE + 2 * QUAD),
             np.zeros(RISING, np.uint32),
             np.zeros(RISING, np.int32),
         )

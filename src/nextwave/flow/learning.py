@@ -20,6 +20,7 @@ from nextwave.traces.rows import Moment
 PRIORS = Path(__file__).with_name("priors.safetensors")  # made by benchmarks/priors.py
 CHUNKS = 24  # few, because questions of one moment share their rows only within a chunk
 FEWEST_LESSONS = 100  # from fewer, more is forgotten than learned
+PRIOR_ASKERS = 200  # the starting weights count as much as the lessons of this many askers
 SHUFFLE = 2**33 + 24_690  # luck times one more than a multiple of this is a new order
 RATE = 0.005, 0.003  # for the next adoption, and for a horizon, whose lessons are more alike
 
@@ -38,25 +39,27 @@ def learned(scene: Scene, size: int, horizon: int | None, desks: Desks) -> np.nd
     weights = priors()[prior_name(scene.plan.side, horizon)]
     if size < FEWEST_LESSONS:
         return weights
-    lessons, luck = lessons_for(scene, size, horizon, desks)
+    lessons, asked = lessons_for(scene, size, horizon, desks)
     useful = np.flatnonzero((lessons.worth > 0).any(1))
     if len(useful) < FEWEST_LESSONS:
         return weights
     shuffles = 1 + SHUFFLE * np.arange(1, 2 * scene.plan.reach.passes + 1)
-    orders = useful[np.argsort(np.outer(shuffles, luck[useful]), kind="stable")]
+    orders = useful[np.argsort(np.outer(shuffles, asked.luck[useful]), kind="stable")]
     rate, results = RATE[horizon is not None], {}
 
     def work(part: int, _: int) -> None:
         results[part] = descend(weights, lessons, orders[part::2].ravel(), rate)
 
     in_chunks(work, 2, 1)
-    return (results[0] + results[1]) / 2  # two descents from one start err in different ways
+    fitted = (results[0] + results[1]) / 2  # two descents from one start err in different ways
+    askers = len(np.unique(asked.askers[useful]))
+    return weights + (fitted - weights) * (askers / (askers + PRIOR_ASKERS))
 
 
 def lessons_for(
     scene: Scene, size: int, horizon: int | None, desks: Desks
-) -> tuple[Lessons, np.ndarray]:
-    """A lesson for each question, and its luck."""
+) -> tuple[Lessons, Questions]:
+    """Questions from the log's past, with a lesson for each."""
     reach = scene.plan.reach
     asked = questions(scene.traces, size, horizon, reach.questions)
     shape = len(asked.askers), reach.taught + -reach.taught % BLOCK
@@ -69,4 +72,4 @@ def lessons_for(
             study(scene, Questions(*(column[start:stop] for column in asked)), ask, desk, part)
 
     in_chunks(work, len(asked.askers), reach.questions // CHUNKS, "Learning")
-    return lessons, asked.luck
+    return lessons, asked

@@ -24,7 +24,7 @@ ASKERS_PER_CHUNK = 512
 NOBODY = np.empty(0, np.int32)
 NARROW = 0.5  # a filter that leaves less than this share needs candidates of its own
 # Names a saved blend. Change it with the meaning of a signal: older files then learn theirs anew.
-EDITION = "blend1"
+EDITION = "blend2"
 _own = threading.local()
 
 

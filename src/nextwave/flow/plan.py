@@ -24,6 +24,7 @@ class Reach(NamedTuple):
     kin: int  # the closest of these,
     kin_steps: int  # and the newest adoptions of each
     adopters: int  # a candidate's newest adopters, among whom kin are looked for
+    crowd: int  # and those that describe who adopts it
     candidates: int
     rising: int  # of those, the ones that need no link to the asker
     haste: int  # how much more the very newest adoptions count towards what is rising
@@ -35,16 +36,16 @@ class Reach(NamedTuple):
 # The widest and the narrowest reach, by the askers' side and whether there is a horizon. Who adopts
 # next is hit more rarely than what is adopted next, so it takes more questions to learn.
 # fmt: off
-REACHES = {
-    #                      chain             kin                    candidates   learning
-    (USERS, False): (Reach(24,  40, 24, 160,  64,  64,  64, 192, 24, 160, 64, 16,  3000,  64, 2),
-                     Reach( 2,  96,  6,  24,   1,  16,   4,   8,  1,  40, 22, 16,  3000,  40, 2)),
-    (ITEMS, False): (Reach(24,  64, 12,  96,  64,  48,  48,  64, 24, 224, 72, 16, 10000, 160, 4),
-                     Reach( 8,  48,  8,  48,   8,  32,  16,  16,  8,  96, 40, 16,  5000,  64, 2)),
-    (USERS, True):  (Reach(64, 192, 32, 256, 128, 256, 128, 128, 64, 128, 40,  1, 12000, 128, 2),
-                     Reach(24, 128, 16,  96,  32,  64,  32,  32, 16,  96, 40,  1, 12000,  96, 2)),
-    (ITEMS, True):  (Reach(32,  96, 16, 128,  64, 128,  64,  64, 32, 128, 40,  1, 12000,  64, 2),
-                     Reach(16,  64, 12,  64,  32,  64,  32,  32, 16,  96, 40,  1, 12000,  64, 2)),
+REACHES = {  # in the order of Reach's fields
+    #                 chain             kin                         candidates   learning
+    (USERS, False): ((24,  40, 24, 160,  64,  64,  64, 192, 24,  4, 160, 64, 16,  3000,  64, 2),
+                     ( 2,  96,  6,  24,   1,  16,   4,   8,  1,  1,  40, 22, 16,  3000,  40, 2)),
+    (ITEMS, False): ((24,  64, 12,  96,  64,  48,  48,  64, 24, 16, 224, 72, 16, 10000, 160, 4),
+                     ( 8,  48,  8,  48,   8,  32,  16,  16,  8,  8,  96, 40, 16,  5000,  64, 2)),
+    (USERS, True):  ((64, 192, 32, 256, 128, 256, 128, 128, 64, 32, 128, 40,  1, 12000, 128, 2),
+                     (24, 128, 16,  96,  32,  64,  32,  32, 16, 24,  96, 40,  1, 12000,  96, 2)),
+    (ITEMS, True):  ((32,  96, 16, 128,  64, 128,  64,  64, 32, 24, 128, 40,  1, 12000,  64, 2),
+                     (16,  64, 12,  64,  32,  64,  32,  32, 16, 16,  96, 40,  1, 12000,  64, 2)),
 }
 # fmt: on
 # A large log outgrows the processor's caches, so its reach is narrowed: halfway if its answers

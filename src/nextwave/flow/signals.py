@@ -5,6 +5,7 @@ import numpy as np
 from nextwave.columns import USERS
 from nextwave.flow.board import wipe
 from nextwave.flow.candidates import Gathered
+from nextwave.flow.crowd import crowd
 from nextwave.flow.desk import Desk, slot_for
 from nextwave.flow.kin import kin_among
 from nextwave.flow.momentum import remember_momentum
@@ -15,7 +16,8 @@ from nextwave.lanes import QUAD, WIDE, Lanes, four, log2, quad, store, wide
 from nextwave.traces.rows import Moment, expect, trace
 
 # The first column of each group of signals.
-CHAIN, KIN, ADOPTERS, MOMENTUM, HABITS, TOPIC, ASKER, SIGNALS = 0, 16, 32, 40, 56, 60, 61, 64
+CHAIN, KIN, ADOPTERS, MOMENTUM, HABITS, CROWD, TOPIC, ASKER = 0, 16, 32, 40, 56, 60, 64, 65
+SIGNALS = 72
 GAIN = 16  # a sum of weights well below one over this is as good as none
 
 
@@ -33,6 +35,7 @@ def describe(
     board, memo, plan, topics = desk.answers, desk.memo, scene.plan, scene.topics
     for_user, context = plan.side == USERS, _context(history, moment, scene)
     tags = note_taste(topics, -1 if for_user else asker, history, moment.before, desk.taste)
+    own = crowd(scene.traces.answers, history, plan.reach.history, moment, plan.scales)
     for row in range(count):
         expect(scene.traces.answers, board.states[board.picked[row]])
     for row in range(count):
@@ -42,6 +45,8 @@ def describe(
         slot, stamp = slot_for(memo, state)
         if memo.stamps[slot] != stamp:
             remember_momentum(adopters, state, moment, plan.scales, memo)
+            theirs = crowd(scene.traces.askers, adopters, plan.reach.crowd, moment, plan.scales)
+            store(memo.momentum, slot, WIDE + QUAD, theirs)
         mean, newest = kin_among(adopters, desk.kin, plan.reach.adopters)
         fit = 0.0
         if tags > 1:
@@ -52,7 +57,9 @@ def describe(
         store(signals, row, ADOPTERS + QUAD, _level(newest))
         store(signals, row, MOMENTUM, wide(memo.momentum, slot, 0))
         store(signals, row, HABITS, quad(memo.momentum, slot, WIDE))
+        store(signals, row, CROWD, quad(memo.momentum, slot, WIDE + QUAD))
         store(signals, row, TOPIC, context + _level(four(fit, 0, 0, 0)))
+        store(signals, row, TOPIC + QUAD, own)
     wipe(desk.taste, tags)
 
 

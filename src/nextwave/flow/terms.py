@@ -8,7 +8,7 @@ from nextwave.columns import USERS
 from nextwave.flow import blend
 from nextwave.flow.answering import Askers
 from nextwave.flow.method import Flow
-from nextwave.flow.signals import CHAIN, KIN, MOMENTUM, TOPIC
+from nextwave.flow.signals import CHAIN, CROWD, KIN, MOMENTUM, TOPIC
 from nextwave.traces.ranking import EVERYTHING, Ask, Ranking
 from nextwave.traces.rows import ENTRY, Moment, Rows, trace_of
 
@@ -28,7 +28,7 @@ def terms(flow: Flow, user: int, item: int, moment: Moment) -> Terms:
     """The terms for an item that had adopters by then."""
     history = trace_of(flow.log.views[USERS].askers, user, moment.before)
     whole, others = _signals(flow, user, history, item, moment)
-    chain, kin, topic, momentum = np.s_[CHAIN:KIN, KIN:MOMENTUM, TOPIC, MOMENTUM:TOPIC]
+    chain, kin, topic, momentum = np.s_[CHAIN:KIN, KIN:MOMENTUM, TOPIC, MOMENTUM:CROWD]
 
     def having(group: slice | int, values: np.ndarray | float) -> np.ndarray:
         changed = whole.copy()
