@@ -2,7 +2,7 @@
 
 python benchmarks/cluster.py 10000000
     The plain run, one worker and two workers.
-python benchmarks/cluster.py 16000000 --memory 600MB --text --merge 10 --users 20000
+python benchmarks/cluster.py 32000000 --memory 1GB --text --merge 10 --users 20000
     Two workers, each held to a fraction of the log's size.
 
 Each worker has one thread. Compiling and starting the workers are not timed. Needs Linux.
