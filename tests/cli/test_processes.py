@@ -93,7 +93,8 @@ def test_changes_made_at_once_are_all_kept_and_ctrl_c_stops_one(start, model, sa
             wait_for(process, "Waiting")
         stopped.send_signal(signal.SIGINT)
         assert stopped.wait() == 130
-        assert re.fullmatch("Interrupted.*\n", stopped.stderr.read())
+        # Rich shows a line again if it is interrupted between writing it and noting that it did.
+        assert re.fullmatch("(Waiting.*\n)?Interrupted.*\n", stopped.stderr.read())
     assert [process.wait() for process in rivals] == [0, 0]
     assert set(nextwave.load(saved).users) == {"a", *model.users[1:]}
 

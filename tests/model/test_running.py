@@ -2,6 +2,7 @@
 
 import gc
 import shutil
+import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -70,6 +71,7 @@ def test_memory_levels_off_however_many_users_and_moments_are_asked(model, event
         for row, (user, _, time) in enumerate(rows.rows()):
             model.recommend([user, f"guest at {time}"], at=None if row % 8 else time)
         gc.collect()
+        sys._clear_internal_caches()  # Python keeps up to 4,096 of the names that numba looks up
         return tracemalloc.get_traced_memory()[0]
 
     model.recommend("guest"), model.recommend(at=events["timestamp"][-1])  # compiles
