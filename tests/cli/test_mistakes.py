@@ -49,7 +49,11 @@ def test_a_truncated_model_is_called_damaged(run, saved):
 
 @pytest.mark.parametrize(
     ("missing", "line", "extra"),
-    [("uvicorn", "serve --port 0", "server"), ("dask", "fit log -o model --dask local", "dask")],
+    [
+        ("sqlalchemy", "inspect sqlite:///log.db", "sql"),
+        ("uvicorn", "serve --port 0", "server"),
+        ("dask", "fit log -o model --dask local", "dask"),
+    ],
 )
 def test_a_missing_extra_is_named(missing, line, extra):
     code = f"import sys, nextwave.cli; sys.modules[{missing!r}] = None; exit(nextwave.cli.main())"

@@ -13,11 +13,6 @@ from nextwave.cli import status
 from nextwave.cli.options import flag
 from nextwave.errors import NextwaveError
 
-EXTRAS = {
-    "server": ("fastapi", "starlette", "pydantic", "uvicorn", "prometheus_client"),
-    "sql": ("sqlalchemy", "psycopg"),
-    "dask": ("dask", "distributed", "pandas", "pyarrow"),
-}
 CURES = {
     errno.ENOENT: "Check the path.",
     errno.EISDIR: "Name a file.",
@@ -57,12 +52,6 @@ def explained(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _in_words(error: Exception, options: dict[str, Any]) -> str:
-    if isinstance(error, ModuleNotFoundError):
-        package = str(error.name).partition(".")[0]
-        for extra, packages in EXTRAS.items():
-            if package in packages:
-                return f"This needs {package}. In nextwave's folder, run: pip install '.[{extra}]'"
-        raise error
     if isinstance(error, MemoryError):
         return "Out of memory. Read fewer rows with --where, or spread the work with --dask."
     if isinstance(error, OSError) and error.strerror:

@@ -7,15 +7,18 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
-from nextwave.cluster.fitting import Recipe, fit_on
-from nextwave.cluster.jobs import Cluster, job_for
-from nextwave.cluster.scoring import Question, answer
 from nextwave.columns import ITEMS, USERS
 from nextwave.errors import NextwaveError
 from nextwave.events.clock import Duration
 from nextwave.events.ids import Id
+from nextwave.extras import needing
 from nextwave.model.filters import Filters
 from nextwave.model.storage import PathLike
+
+with needing("dask"):
+    from nextwave.cluster.fitting import Recipe, fit_on
+    from nextwave.cluster.jobs import Cluster, job_for
+    from nextwave.cluster.scoring import Question, answer
 
 __all__ = ["audience", "fit", "recommend"]
 

@@ -32,7 +32,6 @@ FORMAT = 1
 SIDES = ("users", "items")
 TIMELINE = {"timeline.times": np.int64, "timeline.users": np.int32, "timeline.items": np.int32}
 HEADER_START = 8  # a safetensors file opens with its header's size, then that header as JSON
-MAP_NORESERVE = 0x4000  # Linux's flag, which Python names only from 3.13
 MAPPINGS: WeakSet[mmap.mmap] = WeakSet()  # those in use, whose pages a cluster's worker gives back
 
 PathLike = str | os.PathLike[str]
@@ -96,7 +95,7 @@ def mapped_bytes(path: Path) -> np.ndarray:
     """A file's bytes, read as they are needed. Changes to them never reach the file."""
     with path.open("rb") as file:
         if sys.platform == "linux":  # which otherwise refuses a file larger than its memory
-            mapping = mmap.mmap(file.fileno(), 0, flags=mmap.MAP_PRIVATE | MAP_NORESERVE)
+            mapping = mmap.mmap(file.fileno(), 0, flags=mmap.MAP_PRIVATE | mmap.MAP_NORESERVE)
         else:
             mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
     MAPPINGS.add(mapping)

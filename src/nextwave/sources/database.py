@@ -1,17 +1,20 @@
-"""A table or a query in a SQL database, which is only ever read. It needs the extra `sql`."""
+"""A table or a query in a SQL database, which is only ever read."""
 
 import re
 import sqlite3
 from pathlib import Path
 
 import polars as pl
-import sqlalchemy as sa
 
 from nextwave.errors import NextwaveError
+from nextwave.extras import needing
 from nextwave.sources.memory import from_columns
 from nextwave.sources.options import Options, asking, first_line, listing, quoted
 from nextwave.sources.parts import stacked
 from nextwave.sources.table import Table
+
+with needing("sql"):
+    import sqlalchemy as sa
 
 _BATCH_ROWS = 100_000  # rows are Python objects only this many at a time
 _CONNECT_SECONDS = "10"
