@@ -69,6 +69,8 @@ def main():
     parser.add_argument("--without", help="a log to leave out")
     parser.add_argument("-o", "--output", type=Path, default=learning.PRIORS)
     options = parser.parse_args()
+    if options.without and options.output == learning.PRIORS:
+        parser.error("--without needs -o, or it would replace the weights that ship")
     folders = sorted(path.parent for path in options.data.glob("*/events.parquet"))
     logs = [s for folder in folders if folder.name != options.without for s in samples(folder)]
     priors = {}
