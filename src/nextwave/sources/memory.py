@@ -64,7 +64,7 @@ def _is_collection(value: object) -> bool:
 
 
 def _from_records(rows: list[Mapping]) -> pl.DataFrame:
-    names = dict.fromkeys([*row for row in rows])
+    names = dict.fromkeys(name for row in rows for name in row)
     return from_columns(names, ([row.get(name) for row in rows] for name in names))
 
 
