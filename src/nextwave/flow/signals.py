@@ -5,7 +5,7 @@ import numpy as np
 from nextwave.columns import USERS
 from nextwave.flow.board import wipe
 from nextwave.flow.candidates import Gathered
-from nextwave.flow.crowd import crowd
+from nextwave.flow.crowd import LONGEST_PAUSE, as_pause, crowd
 from nextwave.flow.desk import Desk, slot_for
 from nextwave.flow.kin import kin_among
 from nextwave.flow.momentum import remember_momentum
@@ -71,10 +71,10 @@ def _level(sums: Lanes) -> Lanes:
 @step
 def _context(history: np.ndarray, moment: Moment, scene: Scene) -> Lanes:
     """The length of the asker's history, and how long they have been idle, in ticks and in time."""
-    idle, pause = 2.0, 1e3
+    idle, pause = 2.0, LONGEST_PAUSE
     if len(history):
         idle = 2 * max(moment.tick - history[-1].tick, 0) / scene.plan.scales.ticks
-        pause = min(max((moment.now - history[-1].time) / scene.plan.scales.delay, 1e-2), 1e3)
+        pause = as_pause(moment.now - history[-1].time, scene.plan.scales)
     return log2(four(1, len(history) + 1, idle + 1e-5, pause)) / 4
 
 
