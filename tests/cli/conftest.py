@@ -1,6 +1,7 @@
 """The command line in this process, run in a folder that holds a small log."""
 
 import io
+import subprocess
 import sys
 from dataclasses import dataclass
 
@@ -66,6 +67,19 @@ def run(capsys, monkeypatch):
     def run(line, *more, terminal=False):
         monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
         return Result(main([*line.split(), *map(str, more)]), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def run_without():
+    """Like `run`, in a new process that cannot import a package."""
+
+    def run(package, line):
+        code = f"import sys, nextwave.cli as cli; sys.modules[{package!r}] = None; exit(cli.main())"
+        command = [sys.executable, "-c", code, *line.split()]
+        ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        return Result(ended.returncode, ended.stdout, ended.stderr)
 
     return run
 

@@ -1,6 +1,4 @@
 import errno
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -55,11 +53,10 @@ def test_a_truncated_model_is_called_damaged(run, saved):
         ("dask", "fit log -o model --dask local", "dask"),
     ],
 )
-def test_a_missing_extra_is_named(missing, line, extra):
-    code = f"import sys, nextwave.cli; sys.modules[{missing!r}] = None; exit(nextwave.cli.main())"
-    command = [sys.executable, "-c", code, *line.split()]
-    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert ended.returncode and f"[{extra}]" in ended.stderr and "Traceback" not in ended.stderr
+def test_a_missing_extra_is_named(run_without, missing, line, extra):
+    ended = run_without(missing, line)
+    ended.refused(f"[{extra}]")
+    assert "Traceback" not in ended.err
 
 
 def test_a_full_disk_is_named(run, saved, monkeypatch):
